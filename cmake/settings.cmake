@@ -41,6 +41,13 @@ foreach(prefix IN LISTS CMAKE_PREFIX_PATH)
   endif()
 endforeach()
 
+# fairspeed_precompile(TARGET [HEADER...]) precompiles the standard headers that most files include, which
+# otherwise take a third of their compile time.
+function(fairspeed_precompile target)
+  target_precompile_headers(${target} PRIVATE <algorithm> <cmath> <complex> <filesystem> <functional> <map> <memory>
+                                              <optional> <set> <span> <variant> <vector> <fmt/format.h> ${ARGN})
+endfunction()
+
 # fairspeed_build_fact(NAME VALUE) adds a line to build.txt; see build_facts.cmake.
 function(fairspeed_build_fact name value)
   set_property(GLOBAL APPEND_STRING PROPERTY FAIRSPEED_BUILD_FACTS "${name}=${value}\n")

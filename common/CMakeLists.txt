@@ -9,6 +9,7 @@ add_library(fairspeed SHARED ${sources})
 target_include_directories(fairspeed PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_include_directories(fairspeed SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(fairspeed PUBLIC TBB::tbb fmt::fmt PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+fairspeed_precompile(fairspeed)
 # Nothing here is hot, and -O1 builds much faster.
 target_compile_options(fairspeed PRIVATE $<$<CONFIG:Release>:-O1>)
 

@@ -15,3 +15,4 @@ endif()
 
 fairspeed_add_module(fairspeed-cpu runtime)
 target_link_libraries(fairspeed-cpu PRIVATE fairspeed-workloads fairspeed-simd)
+fairspeed_precompile(fairspeed-cpu)

@@ -14,6 +14,10 @@ function(fairspeed_add_tests name)
   add_executable(fairspeed-${name}-tests ${ARGN})
   target_link_libraries(fairspeed-${name}-tests PRIVATE fairspeed-test-support GTest::gtest_main fairspeed-cpu
                                                         fairspeed-workloads nlohmann_json::nlohmann_json)
+  list(LENGTH ARGN files)
+  if(files GREATER 3)
+    fairspeed_precompile(fairspeed-${name}-tests <gmock/gmock.h> <gtest/gtest.h>)
+  endif()
   add_test(NAME ${name} COMMAND fairspeed-${name}-tests)
 endfunction()
 

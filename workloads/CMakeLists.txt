@@ -1,1 +1,2 @@
 fairspeed_add_module(fairspeed-workloads readers)
+fairspeed_precompile(fairspeed-workloads)
