@@ -110,6 +110,10 @@ class Race {
     if (lane.row->status != Status::ok) workspace_.repair_inputs(lane.row->device);
   }
 
+  Conditions conditions_of(const Measurement& row, bool phases) const {
+    return {row.transfer, job_.experiment.cache == "cold", phases};
+  }
+
   void set_up(Lane& lane, const Lane* previous) {
     Measurement& row = *lane.row;
     const bool shares = previous != nullptr && previous->contender == lane.contender && !lane.on_host();
@@ -119,7 +123,8 @@ class Race {
     row.setup_seconds = lane.trial->setup_seconds();
     row.build_seconds = lane.trial->context().build_seconds();
     if (row.transfer == kOverlapped) {
-      const Pipeline& pipeline = lane.trial->overlap(!job_.experiment.once);
+      const Pipeline& pipeline =
+          lane.trial->overlap(job_.experiment.once ? std::nullopt : std::optional(conditions_of(row, false)));
       row.setup_seconds = pipeline.setup_seconds();
       row.build_seconds = pipeline.build_seconds();
     }
@@ -143,7 +148,7 @@ class Race {
   double take_turn(Lane& lane, bool phases) {
     Measurement& row = *lane.row;
     const Stopwatch turn;
-    const Sample sample = lane.trial->sample({row.transfer, job_.experiment.cache == "cold", phases});
+    const Sample sample = lane.trial->sample(conditions_of(row, phases));
     lane.turn_seconds = turn.seconds();
     if (sample.phases) lane.phases.push_back(*sample.phases);
     if (sample.disturbed) {

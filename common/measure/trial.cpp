@@ -23,6 +23,10 @@ constexpr double kLongestRehearsal = 0.05;
 // Calls on each number of slices that is tried, and the call that is too slow to try another.
 constexpr int kTuningCalls = 3;
 constexpr double kLongestTunedCall = 1;
+// A short call is cheap to repeat, and one count can seem this much slower than another by chance.
+constexpr double kShortCall = 0.002;
+constexpr int kShortTuningCalls = 9;
+constexpr double kShortCallNoise = 1.2;
 constexpr int kBareSamples = 5;
 
 /// What a profiler sees of a timed call: a region "timed", and in it one such as "gemm.cuda.tuned".
@@ -69,30 +73,35 @@ Trial::Trial(Workspace& workspace, const Contender& contender, int threads, std:
 }
 
 // More slices hide more of the copies, but a kernel on too few items leaves part of the GPU idle.
-const Pipeline& Trial::overlap(bool tune) {
+const Pipeline& Trial::overlap(const std::optional<Conditions>& tune_in) {
   if (pipeline_) return *pipeline_;
   const Index most = Splitting(*part_).most_slices();
   if (guest_ != nullptr) throw Skipped("a Python contender has queues of its own, which cannot be pipelined");
-  Platform& platform = workspace_->platform();
+  Device& gpu = workspace_->platform().device(device_);
   const BufferSet host = answer(kOverlapped);
+  std::unique_ptr<Pipeline> chosen;
   double best = std::numeric_limits<double>::infinity();
-  for (Index count = most; count > 0; count = pipeline_->slices() / 2) {
-    auto tried =
-        std::make_unique<Pipeline>(platform.device(device_), *contender_, *part_, count, resident_, host);
-    double seconds = best;
-    for (int call = 0; tune && call < kTuningCalls; ++call) {
-      reset(platform.host_queue(), host);
-      const Stopwatch clock;
-      tried->submit();
-      context_.queue().finish();
-      seconds = std::min(seconds, clock.seconds());
+  for (Index count = most; count > 0; count /= 2) {
+    pipeline_ = std::make_unique<Pipeline>(gpu, *contender_, *part_, count, resident_, host);
+    if (!tune_in) return *pipeline_;
+    count = pipeline_->slices();
+    const double seconds = usual_seconds(*tune_in);
+    if (seconds > best * (best < kShortCall ? kShortCallNoise : 1)) break;
+    if (seconds < best) {
+      chosen = std::move(pipeline_);
+      best = seconds;
     }
-    if (pipeline_ && seconds >= best) break;
-    pipeline_ = std::move(tried);
-    best = seconds;
     if (best > kLongestTunedCall) break;
   }
+  pipeline_ = std::move(chosen);
   return *pipeline_;
+}
+
+double Trial::usual_seconds(const Conditions& conditions) {
+  std::vector<double> seconds{time_call(conditions).seconds};
+  const std::size_t calls = seconds.front() < kShortCall ? kShortTuningCalls : kTuningCalls;
+  while (seconds.size() < calls) seconds.push_back(time_call(conditions).seconds);
+  return median(seconds);
 }
 
 Overlap Trial::measure_overlap() {
@@ -184,7 +193,7 @@ bool Trial::prepare(const Conditions& conditions, const BufferSet& host) {
   if (!on_host_) reset(queue, resident_);
   if (conditions.cold) {
     if (uses_host) host_queue.evict_caches();
-    // `wake` warms the host code behind a launch from C++. A guest's is far longer, and only a call warms it.
+    // `wake` warms the driver's part of a launch. A library's or a guest's is far longer, and needs a call.
     if (rehearses_) {
       call();
       reset(queue, resident_);
@@ -246,9 +255,13 @@ void Trial::perform(std::string_view transfer, const BufferSet& host, bool marks
 }
 
 Sample Trial::sample(const Conditions& conditions) {
+  if (conditions.transfer == kOverlapped) overlap(conditions);
+  return time_call(conditions);
+}
+
+Sample Trial::time_call(const Conditions& conditions) {
   Queue& queue = context_.queue();
   const bool overlapped = conditions.transfer == kOverlapped;
-  if (overlapped) overlap(true);
   const BufferSet host = answer(conditions.transfer);
   const bool copies = conditions.transfer != kResident;
   const bool marks = !on_host_ && !overlapped && (copies || conditions.phases);
@@ -262,7 +275,7 @@ Sample Trial::sample(const Conditions& conditions) {
     sample.seconds = clock.seconds();
   }
   if (guest_ != nullptr) collect();
-  rehearses_ |= guest_ != nullptr && !on_host_ && sample.seconds < kLongestRehearsal;
+  rehearses_ |= !on_host_ && sample.seconds < kLongestRehearsal;
 
   if (marks) {
     const std::vector<double> t = queue.take_intervals();

@@ -39,9 +39,9 @@ class Trial {
   const Context& context() const { return context_; }
   double setup_seconds() const { return setup_seconds_; }
 
-  /// Sets the contender up for `overlapped` samples, which otherwise the first of them does. `tune` allows
-  /// untimed calls that find the best number of slices. Throws Skipped.
-  const Pipeline& overlap(bool tune);
+  /// Sets the contender up for `overlapped` samples, which otherwise the first of them does. With `tune_in`,
+  /// unrecorded samples find the best number of slices. Throws Skipped.
+  const Pipeline& overlap(const std::optional<Conditions>& tune_in);
   /// After `overlap`. Overwrites the last answer.
   Overlap measure_overlap();
   /// Calls in one mode, back to back and on warm caches. Throws Skipped or OutOfMemory.
@@ -59,6 +59,9 @@ class Trial {
   std::vector<KernelInfo> kernels();
 
  private:
+  Sample time_call(const Conditions& conditions);
+  /// The median of a few calls.
+  double usual_seconds(const Conditions& conditions);
   /// Gives a set the state that a call starts from.
   void reset(Queue& queue, const BufferSet& set);
   bool prepare(const Conditions& conditions, const BufferSet& host);

@@ -45,6 +45,11 @@ def test_every_call_starts_from_the_original_data_and_no_other_pool_spins(probe,
     assert all(len(row["seconds"]) >= 3 and row["cache"] == cache for row in done.rows)
 
 
+def test_a_gpu_contenders_host_code_is_warm_though_its_data_is_cold(probe):
+    row = probe("--transfer=resident", contenders=["mock/rehearsed"], budget=1).row("mock/rehearsed")
+    assert row["status"] == "ok" and len(row["seconds"]) >= 8
+
+
 def test_the_rate_follows_wall_time_with_work_past_two_to_the_32(probe):
     row = probe("--set=weight=1e10", "--threads=4", contenders=["cpu/sleeps"]).row("cpu/sleeps")
     assert min(row["seconds"]) >= 0.02

@@ -18,6 +18,7 @@ constexpr double kCopySeconds = 0.001;
 constexpr double kKernelSeconds = 0.002;
 
 std::recursive_mutex device_lock;
+int evictions = 0;
 
 /// The work of one queue.
 class Tasks {
@@ -67,7 +68,7 @@ class MockQueue final : public Queue {
   void fill(const View& view, std::uint8_t byte) override {
     tasks_.add([=] { std::memset(view.pointer(), byte, view.bytes()); });
   }
-  void evict_caches() override {}
+  void evict_caches() override { ++evictions; }
   void wake() override {}
   void mark() override {
     tasks_.add([this] { marks_.push_back(clock_.seconds()); });
@@ -172,6 +173,13 @@ void breaks_device(const Probe&, const Probe::Buffers&, Context&) {
   throw std::runtime_error("illegal address");
 }
 
+/// Fails unless, after its first samples, a call comes before each eviction as well as after it.
+void rehearsed(const Probe& problem, const Probe::Buffers& buffers, Context& context) {
+  static int calls = 0;
+  if (++calls < 2 * evictions - 4) throw std::runtime_error("its host code was cold");
+  launch<0>(problem, buffers, context);
+}
+
 void idle(const Probe&, const Probe::Buffers&, Context&) {}
 
 /// The probe, without independent items.
@@ -193,6 +201,7 @@ FAIRSPEED_CONTENDER(Probe, "mock/tuned", Tier::tuned, launch<1>);
 FAIRSPEED_CONTENDER(Probe, "mock/coarse", Tier::library, launch<0>, {.arithmetic = "u16"});
 FAIRSPEED_CONTENDER(Probe, "mock/breaks-device", Tier::naive, breaks_device);
 FAIRSPEED_CONTENDER(Probe, "mock/whole-only", Tier::step, whole_only);
+FAIRSPEED_CONTENDER(Probe, "mock/rehearsed", Tier::step, rehearsed);
 FAIRSPEED_CONTENDER(Probe, "mock/idle", Tier::library, idle);
 
 }  // namespace
