@@ -22,6 +22,7 @@ constexpr Index kPageBytes = 4096;
 constexpr Index kWarmUpBytes = Index{32} << 20;
 // More than most caches hold, and quick to check.
 constexpr Index kColdBytes = Index{256} << 20;
+constexpr Index kLeastCpuBoundBytes = Index{256} << 10;
 constexpr double kEnoughSeconds = 0.1;
 
 int samples_for(Index bytes) { return bytes >= Index{64} << 20 ? 3 : bytes >= Index{1} << 20 ? 5 : 7; }
@@ -67,17 +68,17 @@ TransferPoint LinkBench::measure(const CopyMethod& method, Direction direction, 
   const HostEnds& ends = *method.ends;
   const bool up = direction != Direction::download;
   const bool down = direction != Direction::upload;
-  const auto time = [&](Index offset, Index count) {
-    const Copy upload{view_of(device_landing_, up ? count : 0, offset),
-                      view_of(ends.source, count, offset).pointer()};
-    const Copy download{view_of(device_source_, down ? count : 0, offset),
-                        view_of(ends.landing, count, offset).pointer()};
+  const auto time = [&](Index offset, Index up_bytes, Index down_bytes) {
+    const Copy upload{view_of(device_landing_, up_bytes, offset), view_of(ends.source, 0, offset).pointer()};
+    const Copy download{view_of(device_source_, down_bytes, offset),
+                        view_of(ends.landing, 0, offset).pointer()};
     const Stopwatch clock;
     method.start(upload, download);
     gpu_.finish();
     return clock.seconds();
   };
-  time(0, std::min(bytes, kWarmUpBytes));
+  const Index short_bytes = std::min(bytes, kWarmUpBytes);
+  time(0, up ? short_bytes : 0, down ? short_bytes : 0);
 
   // Each sample has memory of its own, so that it finds the CPU's caches cold, as a sample of `run` does.
   // Sizes that would not start on a page share one place.
@@ -87,18 +88,17 @@ TransferPoint LinkBench::measure(const CopyMethod& method, Direction direction, 
   const Index used = places * bytes;
   if (up) gpu_.fill(view_of(device_landing_, used), kPoison);
   if (down) host_.fill(view_of(ends.landing, used), kPoison);
-  if (bytes >= kPageBytes) host_.evict_caches();
-  gpu_.finish();
-  // As in `run`: threads that still spin would take their cores' share from a copy that the CPU makes.
-  wait_until_quiet();
-  platform_.primer(device_).prime(gpu_, &ends == &ordinary_ ? kPageable : kPinned);
-  if (method.name == kStaged) host_.wake();
 
   TransferPoint point{method.name, direction, bytes, method.chunk_bytes, method.streams};
+  // The CPU's own copies also depend on what came just before them, so each has the lead-up that it has in
+  // `run`: cold caches, and before a download an upload.
+  const bool as_in_run = method.by_cpu && direction != Direction::both && bytes >= kLeastCpuBoundBytes;
   const Stopwatch spent;
   for (Index i = 0; i < samples; ++i) {
     if (i >= places && spent.seconds() > kEnoughSeconds) break;
-    point.seconds.push_back(time(i % places * bytes, bytes));
+    if (i == 0 || as_in_run) prepare(method, bytes);
+    if (as_in_run && down) time(0, short_bytes, 0);
+    point.seconds.push_back(time(i % places * bytes, up ? bytes : 0, down ? bytes : 0));
   }
   point.median_seconds = median(point.seconds);
 
@@ -111,6 +111,15 @@ TransferPoint LinkBench::measure(const CopyMethod& method, Direction direction, 
                                          to_string(direction), bytes_text(static_cast<double>(bytes))));
   }
   return point;
+}
+
+void LinkBench::prepare(const CopyMethod& method, Index bytes) {
+  if (bytes >= kPageBytes) host_.evict_caches();
+  gpu_.finish();
+  // Threads that still spin would take their cores' share from a copy that the CPU makes.
+  wait_until_quiet();
+  platform_.primer(device_).prime(gpu_, method.by_cpu ? kPageable : kPinned);
+  if (method.wake) method.wake();
 }
 
 bool LinkBench::holds_pattern(const Allocation& host, Index bytes) {

@@ -24,6 +24,8 @@ struct CopyMethod {
   std::function<void(const Copy& upload, const Copy& download)> start;
   Index chunk_bytes = 0;
   int streams = 1;
+  bool by_cpu = false;         ///< The CPU moves the bytes to or from pinned memory.
+  std::function<void()> wake;  ///< What `run` does for this method before its clock starts, if anything.
 };
 
 class LinkBench {
@@ -40,6 +42,8 @@ class LinkBench {
   TransferPoint measure(const CopyMethod& method, Direction direction, Index bytes);
 
  private:
+  /// Leaves the machine as a sample of `run` finds it.
+  void prepare(const CopyMethod& method, Index bytes);
   bool holds_pattern(const Allocation& host, Index bytes);
   bool arrived_on_device(Index bytes);
   bool arrived_on_host(const HostEnds& ends, Index bytes);

@@ -8,6 +8,7 @@
 #include "common/core/parallel.hpp"
 #include "common/core/stopwatch.hpp"
 #include "common/measure/link_bench.hpp"
+#include "common/measure/primer.hpp"
 #include "common/measure/staging.hpp"
 #include "common/measure/statistics.hpp"
 
@@ -22,6 +23,16 @@ constexpr std::array kPinnedStreams{1, 2, 4};
 constexpr std::array kStagedChunks{kMebibyte / 4, kMebibyte, 4 * kMebibyte};
 constexpr std::array kStagedThreads{2, 4, 8, 16};
 constexpr std::array kDirections{Direction::upload, Direction::download, Direction::both};
+
+/// Steps of 4, and of 2 where the copies of ordinary memory change pace.
+std::vector<Index> sizes_up_to(Index most) {
+  std::vector<Index> sizes;
+  for (Index size = 4; size < most; size *= size >= kMebibyte / 4 && size < 64 * kMebibyte ? 2 : 4) {
+    sizes.push_back(size);
+  }
+  sizes.push_back(most);
+  return sizes;
+}
 
 class LinkSurvey {
  public:
@@ -121,9 +132,10 @@ class LinkSurvey {
   }
 
   CopyMethod pageable() {
-    return {std::string(kPageable), &bench_.ordinary(), [this](const Copy& up, const Copy& down) {
-              side_by_side(up, down, [&] { upload(up); }, [&] { download(down); });
-            }};
+    const auto start = [this](const Copy& up, const Copy& down) {
+      side_by_side(up, down, [&] { upload(up); }, [&] { download(down); });
+    };
+    return {.name = std::string(kPageable), .ends = &bench_.ordinary(), .start = start, .by_cpu = true};
   }
 
   CopyMethod staged(int threads, Index chunk_bytes) {
@@ -131,10 +143,18 @@ class LinkSurvey {
       return std::make_shared<Stager>(gpu_, platform_.host_queue(), threads,
                                       chunk_bytes > 0 ? chunk_bytes : Stager::kUsualChunkBytes);
     };
-    const auto start = [this, sender = make(), receiver = make()](const Copy& up, const Copy& down) {
-      side_by_side(up, down, [&] { sender->upload(up); }, [&] { receiver->download(down); });
+    const auto sender = make();
+    const auto receiver = make();
+    const auto start = [this, sender, receiver](const Copy& up, const Copy& down) {
+      // One way at a time has one stager, as in `run`.
+      Stager& other = up.device.bytes() > 0 ? *receiver : *sender;
+      side_by_side(up, down, [&] { sender->upload(up); }, [&] { other.download(down); });
     };
-    return {std::string(kStaged), &bench_.ordinary(), start, chunk_bytes, threads};
+    const auto wake = [this, sender, receiver] {
+      for (const auto& stager : {receiver, sender}) platform_.primer(found_.device).prime(*stager);
+      platform_.host_queue().wake();
+    };
+    return {std::string(kStaged), &bench_.ordinary(), start, chunk_bytes, threads, true, wake};
   }
 
   void registered() {
@@ -182,10 +202,10 @@ class LinkSurvey {
   /// Methods take turns at each size, so that drift hits all alike.
   std::vector<TransferPoint> pass_over_sizes(const std::vector<CopyMethod>& methods) {
     std::vector<TransferPoint> points;
-    for (Index size = 4; size < 4 * most_bytes_; size *= 4) {
+    for (const Index size : sizes_up_to(most_bytes_)) {
       for (const Direction direction : kDirections) {
         for (const CopyMethod& method : methods) {
-          points.push_back(bench_.measure(method, direction, std::min(size, most_bytes_)));
+          points.push_back(bench_.measure(method, direction, size));
         }
       }
     }

@@ -75,7 +75,10 @@ std::string sizes_table(const Transfers& transfers, Direction direction) {
     for (const TransferPoint* point : points) {
       cells[1 + (std::ranges::find(methods, point->method) - methods.begin())] = rate_text(*point);
     }
-    const TransferPoint* best = std::ranges::min(points, {}, &TransferPoint::median_seconds);
+    // The reference is no method to choose.
+    const TransferPoint* best = std::ranges::min(points, {}, [](const TransferPoint* point) {
+      return std::pair(point->method == "bare", point->median_seconds);
+    });
     grid.add(std::move(cells), fmt::format("{}, {}", best->method, layout::duration(best->median_seconds)));
   }
   constexpr std::array kTitles{"Upload, GB/s", "Download, GB/s", "Both at once, GB/s each way"};
