@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from fairspeed.records import Json, build
+from fairspeed.records import PINNED, Json, build
 
 UPLOAD, DOWNLOAD, BOTH = DIRECTIONS = "upload", "download", "both"
 # The reference: the GPU's own copy call, with none of our code around it.
@@ -72,6 +72,12 @@ class Survey:
     def usual(self, method: str, direction: str) -> dict[int, Point]:
         """By rising size, the method as `run` uses it."""
         return _least([point for point in self._of(method, direction) if not point.chunk_bytes])
+
+    def queued(self, direction: str) -> dict[int, float]:
+        """By rising size, the seconds that a pinned copy adds to a stream that is already busy."""
+        chunked = (one for one in self._of(PINNED, direction) if one.chunk_bytes and one.streams == 1)
+        times = {one.chunk_bytes: one.median_seconds * one.chunk_bytes / one.bytes for one in chunked}
+        return dict(sorted(times.items()))
 
     def best(self, direction: str) -> dict[int, Point]:
         """By rising size, the fastest of all but the reference."""

@@ -48,6 +48,11 @@ def survey():
         for direction, share in {"upload": 1, "download": 1, "both": DUPLEX}.items()
         for size in sizes
     ]
+    points += [
+        point("pinned", direction, 256 * MIB, 256 * MIB * (GAP / chunk + 1 / share / RATES["pinned"]), chunk)
+        for direction, share in {"upload": 1, "download": 1, "both": DUPLEX}.items()
+        for chunk in (MIB // 16, MIB, 16 * MIB)
+    ]
     points.append(point("staged", "upload", 64 * MIB, 64 * MIB / 52e9, 4 * MIB, 8))
     transfers = {
         "device": "cuda",
@@ -90,7 +95,8 @@ def saxpy(n, modes=("pinned", "pageable", "staged", "overlapped"), **fields):
     for mode in modes:
         if mode == "overlapped":
             slices = max(1, min(32, up // SLICE))
-            time = pipeline_seconds(up, kernel, down, slices)
+            # The launch happens during the first upload.
+            time = pipeline_seconds(up, kernel - LATENCY, down, slices)
             own = {"overlap": {"slices": slices, "bare_seconds": time / 1.1}}
         else:
             upload = copy_seconds(mode, up) if mode == "pinned" else 2 * copy_seconds(mode, up / 2)

@@ -55,12 +55,15 @@ def _buffers(work: Work, direction: str) -> tuple[int, float]:
     return next(((count, down) for count in (2, 3) if up == count * down), (1, up))
 
 
+def _queued(survey: Survey, direction: str) -> Curve | None:
+    """A survey of a few bytes has no copies in chunks, and then each counts with its whole latency."""
+    times = survey.queued(direction)
+    return Curve(list(times.items())) if times else _surveyed(survey, PINNED, direction)
+
+
 def _concurrent(survey: Survey, up: float, down: float) -> float | None:
-    """Both ways while both last, then the rest one way."""
-    both, longer = (
-        _surveyed(survey, PINNED, BOTH),
-        _surveyed(survey, PINNED, UPLOAD if up > down else DOWNLOAD),
-    )
+    """What one slice adds to busy streams: both ways while both last, then the rest one way."""
+    both, longer = _queued(survey, BOTH), _queued(survey, UPLOAD if up > down else DOWNLOAD)
     if not (both and longer and up + down):
         return None
     return both(min(up, down)) + longer(max(up, down)) - longer(min(up, down))
@@ -177,7 +180,7 @@ class Model:
         stage = _concurrent(survey, (work.upload_bytes or 0) / slices, (work.download_bytes or 0) / slices)
         if not (copies and stage):
             return None
-        # The smallest copy stands for the launch and the wait, which do not shrink with the slice.
+        # The smallest copy stands for the launch and the wait, which happen while the first upload does.
         launch = min(seconds_of(resident), upload.points[0][1])
         kernel = (seconds_of(resident) - launch) / slices
-        return copies + launch + kernel + (slices - 1) * max(stage, kernel)
+        return copies + kernel + (slices - 1) * max(stage, kernel)
