@@ -24,6 +24,7 @@ constexpr int kChains = HWY_ARCH_X86 ? 12 : 24;
 constexpr int kSteps = 1 << 14;
 // A core keeps more reads in flight when its prefetcher follows several streams.
 constexpr int kStreamsPerArray = 4;
+constexpr Index kLineFloats = 16;
 
 constexpr hn::ScalableTag<float> kFloats;
 constexpr Index kLanes = hn::MaxLanes(kFloats);
@@ -81,27 +82,34 @@ const char* target_name() { return hwy::TargetName(HWY_TARGET); }
 Index burn_floats() { return burn<float>(std::make_integer_sequence<int, kChains>()); }
 Index burn_doubles() { return burn<double>(std::make_integer_sequence<int, kChains>()); }
 
-void read(const float* x, const float* y, Index count) {
+// Calls `use(i)` for each vector. The streams take turns by whole lines, which a streaming store needs.
+template <class Use>
+HWY_INLINE void in_streams(Index count, Use use) {
   const Index length = count / kStreamsPerArray;
-  auto bits = hn::Zero(kFloats);
-  for (Index i = 0; i < length; i += kLanes) {
+  for (Index step = 0; step < length; step += kLineFloats) {
     for (int stream = 0; stream < kStreamsPerArray; ++stream) {
-      const Index at = stream * length + i;
-      bits = hn::Or(bits, hn::Xor(hn::Load(kFloats, x + at), hn::Load(kFloats, y + at)));
+      for (Index i = 0; i < kLineFloats; i += kLanes) use(stream * length + step + i);
     }
   }
+}
+
+void read(const float* x, const float* y, Index count) {
+  auto bits = hn::Zero(kFloats);
+  in_streams(count, [&](Index i) HWY_ATTR {
+    bits = hn::Or(bits, hn::Xor(hn::Load(kFloats, x + i), hn::Load(kFloats, y + i)));
+  });
   [[maybe_unused]] volatile bool none = hn::AllTrue(kFloats, hn::Eq(bits, hn::Zero(kFloats)));
 }
 
 void saxpy(const float* x, float* y, Index count) {
   const auto scale = hn::Set(kFloats, 0.3f);
-  for (Index i = 0; i < count; i += kLanes) {
+  in_streams(count, [&](Index i) HWY_ATTR {
     hn::Store(hn::MulAdd(scale, hn::Load(kFloats, x + i), hn::Load(kFloats, y + i)), kFloats, y + i);
-  }
+  });
 }
 
 void copy(const float* x, float* y, Index count) {
-  for (Index i = 0; i < count; i += kLanes) hn::Stream(hn::Load(kFloats, x + i), kFloats, y + i);
+  in_streams(count, [&](Index i) HWY_ATTR { hn::Stream(hn::Load(kFloats, x + i), kFloats, y + i); });
   hwy::FlushStream();
 }
 

@@ -1,7 +1,8 @@
 // SAXPY is limited by how many reads of memory a core keeps in flight.
 //
-// The hardware's prefetcher starts afresh on every page, so the loop asks for each line a page ahead. The
-// stores are ordinary ones: a line of y has just been read, so a streaming store would save no traffic.
+// The hardware's prefetcher runs only a little way ahead on each page, so the loop walks several parts of a
+// piece at once, and asks for each line early. The stores are ordinary ones: a line of y has just been read,
+// so a streaming store would save no traffic.
 #include <algorithm>
 
 #include "common/core/typed_contender.hpp"
@@ -23,23 +24,28 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr Index kLongestPiece = 1 << 18;
 /// Shorter arrays are cut finer, in multiples of this, so that every thread has work.
 constexpr Index kShortestPiece = 1 << 12;
-/// Floats in a page.
-constexpr Index kAhead = 1024;
+constexpr Index kParts = 4;
+constexpr Index kLine = 16;  ///< Floats in a cache line.
+constexpr Index kAhead = 16 * kLine;
 
 void add_piece(const float* x, float* y, Index count) {
   constexpr hn::ScalableTag<float> d;
   constexpr Index kLanes = hn::MaxLanes(d);
   const auto a = hn::Set(d, Saxpy::a);
-  const Index whole = count / kLanes * kLanes;
-  for (Index i = 0; i < whole; i += kLanes) {
-    if (i + kAhead < whole) {
-      // Into L2, which tracks more misses than L1.
-      __builtin_prefetch(x + i + kAhead, 0, 2);
-      __builtin_prefetch(y + i + kAhead, 0, 2);
+  const Index length = count / (kParts * kLine) * kLine;
+  for (Index step = 0; step < length; step += kLine) {
+    for (Index part = 0; part < kParts; ++part) {
+      const Index line = part * length + step;
+      if (step + kAhead < length) {
+        // Into L2, which tracks more misses than L1.
+        __builtin_prefetch(x + line + kAhead, 0, 2);
+        __builtin_prefetch(y + line + kAhead, 0, 2);
+      }
+      for (Index i = line; i < line + kLine; i += kLanes)
+        hn::Store(hn::MulAdd(a, hn::Load(d, x + i), hn::Load(d, y + i)), d, y + i);
     }
-    hn::Store(hn::MulAdd(a, hn::Load(d, x + i), hn::Load(d, y + i)), d, y + i);
   }
-  for (Index i = whole; i < count; ++i) y[i] += Saxpy::a * x[i];
+  for (Index i = kParts * length; i < count; ++i) y[i] += Saxpy::a * x[i];
 }
 
 void add_all(const Saxpy::Buffers& buffers) {
