@@ -3,9 +3,11 @@
 //
 // A task walks along a band of rows in short patches. Each patch is first copied into L1, which takes care of
 // the edges and of row lengths that would map every row to one cache set. The sums of all the band's rows
-// stay in registers, so one load feeds a whole column of weights. Later patches are prefetched meanwhile, and
-// results leave by streaming stores of whole cache lines, wherever a row starts.
+// stay in registers, so one load feeds a whole column of weights. Between two columns of vectors, one
+// row of a later patch is prefetched and one row of the last patch leaves, so that memory is never idle.
+// Results leave by streaming stores of whole cache lines, wherever a row starts.
 #include <algorithm>
+#include <utility>
 
 #include "common/core/typed_contender.hpp"
 #include "cpu/conv/clamped_row.hpp"
@@ -31,7 +33,8 @@ constexpr Index kLine = 16;  ///< Pixels in a cache line.
 
 /// Rows summed together: with five weights and a pixel they fit in AVX2's 16 registers.
 constexpr int kBand = 8;
-constexpr Index kPatchWidth = 128;
+/// As many lines as the band has rows.
+constexpr Index kPatchWidth = kBand * kLine;
 /// A line on either side holds the widest window, and keeps the copy aligned.
 constexpr Index kPitch = kPatchWidth + 2 * kLine;
 static_assert(Conv::kLargestRadius <= kLine);
@@ -89,51 +92,85 @@ HWY_INLINE void copy_patch(const Conv& problem, const float* image, Index x, Ind
   }
 }
 
-/// Writes the cache lines of an output row that the patch at `x` completes. The line before `results` holds
-/// the end of the previous patch.
-HWY_INLINE void write_row(float* results, Index x, Index width, float* row) {
+/// A patch's results, which wait to be written while the next patch is summed.
+struct Results {
+  /// A row starts with a line that holds the end of the patch to its left.
+  HWY_ALIGN_MAX float values[kBand * kPitch] = {};
+  float* output = nullptr;  ///< The band's first row.
+  Index x = 0;
+  Index rows = 0;
+
+  float* row(Index index) { return values + index * kPitch + kLine; }
+};
+
+/// Writes the cache lines of an output row that the patch completes, and hands the rest on to `next`.
+HWY_INLINE void write_row(Results& done, Index index, Index width, Results& next) {
+  if (index >= done.rows) return;
+  const float* results = done.row(index);
+  float* row = done.output + index * width;
+  const Index x = done.x;
   const auto lag = static_cast<Index>(reinterpret_cast<std::uintptr_t>(row) / sizeof(float) % kLine);
-  const Index end = x + kPatchWidth < width ? x + kPatchWidth - lag : width;
-  for (Index line = x - lag; line < end; line += kLine) {
-    if (line >= 0 && line + kLine <= end) {
-      for (Index i = line; i < line + kLine; i += kLanes)
-        hn::Stream(hn::LoadU(kFloats, results + (i - x)), kFloats, row + i);
-    } else {
-      for (Index i = std::max<Index>(line, 0); i < std::min(line + kLine, end); ++i) row[i] = results[i - x];
+  const auto stream = [&](Index first, Index count) HWY_ATTR {
+    for (Index i = 0; i < count; i += kLanes)
+      hn::Stream(hn::LoadU(kFloats, results + first + i), kFloats, row + x + first + i);
+  };
+  const Index end = x + kPatchWidth < width ? kPatchWidth - lag : width - x;
+  if (x >= lag && end + lag == kPatchWidth) {
+    stream(-lag, kPatchWidth);
+  } else {
+    for (Index line = -lag; line < end; line += kLine) {
+      if (x + line >= 0 && line + kLine <= end) {
+        stream(line, kLine);
+      } else {
+        for (Index i = std::max(line, -x); i < std::min(line + kLine, end); ++i) row[x + i] = results[i];
+      }
     }
   }
-  std::copy_n(results + kPatchWidth - kLine, kLine, results - kLine);
+  for (Index i = -kLine; i < 0; i += kLanes)
+    hn::Store(hn::Load(kFloats, results + kPatchWidth + i), kFloats, next.row(index) + i);
 }
 
+/// `kSide` is the window's, or 0 for any.
+template <int kSide>
 void filter_rows(const Conv& problem, const Conv::Buffers& buffers, Index begin, Index end) {
   HWY_ALIGN_MAX float patch[(kBand + Conv::kLongestSide - 1) * kPitch];
-  HWY_ALIGN_MAX float results[kBand * kPitch] = {};
+  Results both[2];
+  Results* done = &both[0];
+  Results* next = &both[1];
   const float* image = buffers.image.data();
   const Index width = problem.width;
+  const Index side = kSide > 0 ? kSide : problem.side();
   for (Index y = begin; y < end; y += kBand) {
     for (Index x = 0; x < width; x += kPatchWidth) {
       copy_patch(problem, image, x, y, patch);
       // The rows that no earlier band has read; past their end, those of the next band.
       const Index lead = x + kAhead < width ? kAhead : kAhead + (kBand - 1) * width;
       const float* ahead = image + std::min((y + problem.radius) * width + x + lead, buffers.image.size());
-      for (Index i = 0; i < std::min(kPatchWidth, width - x); i += kLanes) {
-        for (int row = 0; row < kBand && i % kLine == 0; ++row)
-          __builtin_prefetch(ahead + row * width + i, 0, 2);
-        filter_vector(patch + kLine - problem.radius + i, buffers.weights.data(), problem.side(),
-                      results + kLine + i);
+      for (Index turn = 0; turn < kBand; ++turn) {
+        for (Index i = 0; i < kPatchWidth; i += kLine) __builtin_prefetch(ahead + turn * width + i, 0, 2);
+        write_row(*done, turn, width, *next);
+        for (Index i = turn * kLine; i < std::min((turn + 1) * kLine, width - x); i += kLanes) {
+          filter_vector(patch + kLine - side / 2 + i, buffers.weights.data(), side, next->row(0) + i);
+        }
       }
-      for (Index row = 0; row < std::min<Index>(kBand, end - y); ++row) {
-        write_row(results + row * kPitch + kLine, x, width, &buffers.filtered[(y + row) * width]);
-      }
+      next->output = &buffers.filtered[y * width];
+      next->x = x;
+      next->rows = std::min<Index>(kBand, end - y);
+      std::swap(done, next);
     }
   }
+  for (Index row = 0; row < kBand; ++row) write_row(*done, row, width, *next);
   hwy::FlushStream();
 }
 
 void filter_all(const Conv& problem, const Conv::Buffers& buffers, Index threads) {
   const Index share = round_up(ceil_div(problem.height, kTasksPerThread * threads), kBand);
+  // A small window's loops are so short that counting them is a large share of the work.
+  const auto filter = problem.side() == 3   ? filter_rows<3>
+                      : problem.side() == 5 ? filter_rows<5>
+                                            : filter_rows<0>;
   parallel_for(problem.height, std::min(share, kTallestTask),
-               [&](Index begin, Index end) { filter_rows(problem, buffers, begin, end); });
+               [&](Index begin, Index end) { filter(problem, buffers, begin, end); });
 }
 
 }  // namespace
