@@ -47,7 +47,7 @@ void run(const Coulomb& problem, const Coulomb::Buffers& buffers, Context& conte
 
 FAIRSPEED_CONTENDER(Coulomb, "cuda/step1-shared", Tier::step, run<false, 1>);
 FAIRSPEED_CONTENDER(Coulomb, "cuda/step2-hardware", Tier::step, run<true, 1>);
-FAIRSPEED_CONTENDER(Coulomb, "cuda/tuned", Tier::tuned, run<true, 4>);
+FAIRSPEED_CONTENDER(Coulomb, "cuda/tuned", Tier::tuned, run<true, 8>);
 
 }  // namespace
 }  // namespace fairspeed::coulomb
