@@ -125,7 +125,8 @@ constexpr Index kBuildGrain = 4096;
 class Tuned {
  public:
   Tuned(const Search& problem, const Search::Buffers& constants, Context& context)
-      : table_(constants.keys.data(), problem.n, [&](Index i) { return constants.keys[i]; }),
+      : table_(
+            constants.keys.data(), problem.n, [&](Index i) { return constants.keys[i]; }, problem.queries),
         tree_(constants.keys.data(), problem.n),
         buckets_(context.allocate<Bucket>(table_.buckets())),
         words_(context.allocate<std::uint32_t>(tree_.words())) {

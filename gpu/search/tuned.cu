@@ -122,8 +122,10 @@ std::uint32_t download_key(const std::uint32_t* key, cudaStream_t stream) {
 class Tuned {
  public:
   Tuned(const Search& problem, const Search::Buffers& constants, Context& context)
-      : table_(constants.keys.data(), problem.n,
-               [&](Index i) { return download_key(constants.keys.data() + i, cuda::stream(context)); }),
+      : table_(
+            constants.keys.data(), problem.n,
+            [&](Index i) { return download_key(constants.keys.data() + i, cuda::stream(context)); },
+            problem.queries),
         tree_(constants.keys.data(), problem.n),
         buckets_(context.allocate<Bucket>(table_.buckets())),
         words_(context.allocate<std::uint32_t>(tree_.words())) {

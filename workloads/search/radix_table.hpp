@@ -26,13 +26,14 @@ static_assert(sizeof(Bucket) == 64);
 /// A view of memory on the device that searches it.
 class RadixTable {
  public:
-  /// `keys` are sorted. `key_at(i)` reads one of them on the host.
+  /// `keys` are sorted. `key_at(i)` reads one of them on the host. `queries` is how many a call answers.
   template <class KeyAt>
-  RadixTable(const std::uint32_t* keys, Index n, KeyAt key_at)
+  RadixTable(const std::uint32_t* keys, Index n, KeyAt key_at, Index queries = 0)
       : keys_(keys), n_(n), low_(key_at(n / kTrimOneIn)), span_(key_at(n - 1 - n / kTrimOneIn) - low_) {
     while (shift_ > 0 && buckets() * kMeanKeys < n) --shift_;
-    // Keys too sparse to fill buckets are also few, so their tree stays in cache. One bucket will do.
-    if (buckets() * kSparseKeys > n) span_ = 0;
+    // Keys too sparse to fill buckets are also few, so their tree stays in cache. Unless the queries are
+    // enough to bring the table in too, one bucket will do.
+    if (buckets() * kSparseKeys > std::max(n, queries)) span_ = 0;
   }
 
   /// The table needs this many buckets.

@@ -42,7 +42,7 @@ class Tuned {
     context.queue().download(keys.data(), constants.keys.view());
     context.queue().finish();
 
-    RadixTable table(keys.data(), problem.n, [&](Index i) { return keys[i]; });
+    RadixTable table(keys.data(), problem.n, [&](Index i) { return keys[i]; }, problem.queries);
     geometry_ = table.geometry();
     buckets_ = uploaded(built<Bucket>(table, table.buckets()), context);
 

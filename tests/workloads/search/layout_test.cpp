@@ -12,8 +12,8 @@ namespace fairspeed::search {
 namespace {
 
 /// How many of the keys the table settles, each of which must then have the right rank.
-Index settled_keys(const std::vector<std::uint32_t>& keys) {
-  RadixTable table(keys.data(), std::ssize(keys), [&](Index i) { return keys[i]; });
+Index settled_keys(const std::vector<std::uint32_t>& keys, Index queries = 0) {
+  RadixTable table(keys.data(), std::ssize(keys), [&](Index i) { return keys[i]; }, queries);
   std::vector<Bucket> buckets(table.buckets());
   table.store_in(buckets.data());
   table.build(0, table.buckets());
@@ -51,6 +51,10 @@ TEST(SearchRadixTable, IsTheSameWhenBuiltABucketAtATime) {
 TEST(SearchRadixTable, StaysSmallForFewKeysOverAWideRange) {
   const std::uint32_t keys[] = {0, 1u << 31, 0xffffffff};
   EXPECT_EQ(RadixTable(keys, 3, [&](Index i) { return keys[i]; }).buckets(), 1);
+}
+
+TEST(SearchRadixTable, CoversFewKeysForManyQueries) {
+  EXPECT_EQ(settled_keys({0, 1u << 31, 0xffffffff}, Index{1} << 20), 3);
 }
 
 TEST(SearchTree, AddsAFifteenthToTheMostKeysAllowed) {

@@ -77,6 +77,8 @@ TEST_P(Contenders, HandleRandomSizes) {
   }
 }
 
+TEST_P(Contenders, HandleFewKeysAndManyQueries) { expect_size(1009, 300'007); }
+
 TEST_P(Contenders, HandleMillionsOfKeys) {
   if (small_tests_only()) GTEST_SKIP() << "a large case";
   expect_size(2'600'011, 20011);
