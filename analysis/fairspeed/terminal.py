@@ -4,7 +4,8 @@ import textwrap
 from collections.abc import Sequence
 
 from fairspeed.markup import one_line
-from fairspeed.records import CPU, Machine
+from fairspeed.records import CPU, Gpu, Machine
+from fairspeed.sweeps import grouped
 
 _COLUMNS = 110
 
@@ -35,7 +36,12 @@ def columns(rows: Sequence[Sequence[str]], alignment: str, indent: int = 2) -> s
     return "\n".join(lines)
 
 
+def cards(machine: Machine) -> dict[str, list[Gpu]]:
+    """By model, since a card that two interfaces drive is listed under each."""
+    return grouped(machine.gpus, lambda gpu: machine.model(gpu.device))
+
+
 def hardware(machine: Machine) -> str:
     """As "Example CPU (16 threads) and Example GPU"."""
     threads = f" ({machine.cpu.cores_usable} threads)" if machine.cpu.cores_usable > 1 else ""
-    return " and ".join([machine.model(CPU) + threads, *(machine.model(gpu.device) for gpu in machine.gpus)])
+    return " and ".join([machine.model(CPU) + threads, *cards(machine)])

@@ -5,6 +5,8 @@ import pytest
 import made_up
 from fairspeed.plots import LeftOut, Options, plots
 from fairspeed.report.tables import TABLES
+from fairspeed.results import Results
+from fairspeed.terminal import hardware
 
 KERNEL = {"launches": 2, "block_threads": 128, "registers": 96, "shared_bytes": 4096, "local_bytes": 0}
 
@@ -67,3 +69,11 @@ def test_opencl_is_set_beside_cuda_only_on_the_same_card():
     ]
     document["machine"]["gpus"][1]["model"] = "Another GPU"
     assert TABLES["apis"](made_up.results(document)) == []
+
+
+def test_a_card_with_two_interfaces_is_named_once(cli, tmp_path):
+    made_up.write(tmp_path / "run.json", [*made_up.case(), made_up.row("opencl/tuned", 0.002)])
+    assert hardware(Results.read(tmp_path / "run.json").machine).count("Example GPU") == 1
+    cli("report", "run.json", "--out=report")
+    platform = (tmp_path / "report/index.html").read_text().split("We measured with")[1].split("compiled")[0]
+    assert platform.count("Example GPU") == 1

@@ -71,6 +71,19 @@ def test_tuned_is_set_against_the_best_library_or_else_naive(root):
     assert "| 80.0× cpu/naive |" in text and "gemm" not in text and text.count("| cuda/tuned |") == 1
 
 
+def test_peers_gives_a_case_one_line(root):
+    line = "| gemm n=1000 dtype=f32 | 20.0 ms<br>1.25× cpu/mkl | 1.00 ms | 20.0× | 5.00× |"
+    assert line in regenerated(root, block("peers gemm"))
+
+
+def test_limits_and_steps_come_from_the_file_named(root):
+    made_up.write(root / "paper-data/measured/bound.json", made_up.case(cpu=0.04, resident=64))
+    made_up.write(root / "paper-data/measured/steps.json", made_up.stepped())
+    text = regenerated(root, block("limits bound.json") + block("steps steps.json"))
+    assert "| gemm n=1000 dtype=f32 | unknown | arithmetic, 80% |" in text
+    assert "| cuda/step10-late |" in text
+
+
 def test_only_the_figures_shown_are_drawn_each_from_a_file_that_has_its_data(root):
     (root / "docs/speed.md").write_text('<img src="figures/size.svg"> ![x](figures/sizes/ladder.svg)')
     regenerated(root, "![The ladder](docs/figures/ladder.svg)")

@@ -10,7 +10,7 @@ from fairspeed.advice.worth import Questions
 from fairspeed.errors import InputError
 from fairspeed.markup import markdown
 from fairspeed.records import CPU, RESIDENT, Measurement
-from fairspeed.report import findings, wording
+from fairspeed.report import causes, findings, wording
 from fairspeed.report.edited import restricted
 from fairspeed.report.energy import energy_tables
 from fairspeed.report.link import link_tables, overlap_tables
@@ -70,7 +70,7 @@ def _against_tuned(results: Results, case: Case, device: str, marks: Marks) -> t
     tuned = best_of_tier(results, case, "tuned", device)
     peer = best_of_tier(results, case, "library", device) or best_of_tier(results, case, "naive", device)
     if not (tuned and tuned.median_seconds and peer and peer.median_seconds):
-        return None, ""
+        return tuned, ""
     ratio = wording.factor(peer.median_seconds / tuned.median_seconds)
     return tuned, f"{marks.mark(wording.ROUGH, peer.rough or tuned.rough)}{ratio} {peer.contender}"
 
@@ -99,6 +99,48 @@ def _contenders(results: Results) -> list[Table]:
     columns.append(Column("Speed against the best library, or naive", kind="name"))
     caption = f"{wording.dated_hardware(results, devices(results)[0])}, copies excluded:"
     return [Table(caption, columns, rows, marks.legend())]
+
+
+def _peers(results: Results) -> list[Table]:
+    device, marks = devices(results)[0], Marks()
+    if not device:
+        raise InputError("the block 'peers' needs a file with speedups")
+    transfers = results.transfer_modes(device)[:2]
+
+    def tuned(case: Case, side: str) -> Cell:
+        row, ratio = _against_tuned(results, case, side, marks)
+        return Cell(marks.time(row), ratio) if row else Cell(MISSING)
+
+    rows = [
+        Row(
+            [
+                Cell(case.title),
+                tuned(case, CPU),
+                tuned(case, device),
+                *(Cell(marks.speedup(case.speedup(device, mode))) for mode in transfers),
+            ]
+        )
+        for case in results.cases
+    ]
+    columns = [Column("Case", kind="name"), Column(f"{CPU}/tuned"), Column(f"{device}/tuned")]
+    columns += [Column(f"Fair, {wording.copies(mode)}") for mode in transfers]
+    return [Table(wording.dated_hardware(results, device) + ":", columns, rows, marks.legend())]
+
+
+def _limits(results: Results) -> list[Table]:
+    sides = [CPU, *results.gpu_devices()[:1]]
+
+    def limit(case: Case, device: str) -> str:
+        row = results.best_row(case.side(device, RESIDENT))
+        if not (row and row.limit):
+            return MISSING
+        share = row.limit.shares.get(row.limit.name)
+        return causes.limit_name(row) + (f", {_core.percent(share)}" if share else "")
+
+    rows = [plain_row(case.title, *(limit(case, side) for side in sides)) for case in results.cases]
+    columns = [Column("Case", kind="name"), *(Column(f"Best {side} row", kind="name") for side in sides)]
+    caption = f"{wording.dated_hardware(results, devices(results)[0])}, copies excluded:"
+    return [Table(caption, columns, rows)]
 
 
 def _output(results: Results) -> str:
@@ -139,6 +181,10 @@ BLOCKS: dict[str, Callable[[Results], str]] = {
     "headline": _of_tables(_headline),
     "output": _output,
     "contenders": _of_tables(_contenders),
+    "peers": _of_tables(_peers),
+    "limits": _of_tables(_limits),
+    "steps": _of_tables(causes.step_tables),
+    "apis": _of_tables(causes.api_tables),
     "machine": _of_tables(machine_tables),
     "speedups": _of_tables(speedup_tables),
     "ladder": _of_tables(ladder_tables),

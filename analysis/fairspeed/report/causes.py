@@ -17,7 +17,7 @@ _CONTENDER = Column("Contender", kind="name")
 _LIMIT = Column("Limit", kind="name")
 
 
-def _limit(row: Measurement) -> str:
+def limit_name(row: Measurement) -> str:
     return row.limit.name.replace("-", " ") if row.limit else ""
 
 
@@ -36,7 +36,7 @@ def step_tables(results: Results) -> list[Table]:
         for stages in all_stages(case):
             gains = [Cell(), *(_ratio(results, *pair) for pair in pairwise(stages))]
             rows += [
-                Row([Cell(row.contender), Cell(marks.time(row)), gain, Cell(_limit(row))])
+                Row([Cell(row.contender), Cell(marks.time(row)), gain, Cell(limit_name(row))])
                 for row, gain in zip(stages, gains, strict=True)
             ]
         return rows
@@ -56,7 +56,7 @@ def limit_tables(results: Results) -> list[Table]:
             plain_row(
                 row.contender,
                 wording.mode(row),
-                _limit(row),
+                limit_name(row),
                 *(
                     _core.percent(row.limit.shares[name]) if name in row.limit.shares else ""
                     for name in _RESOURCES

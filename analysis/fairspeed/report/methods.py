@@ -8,6 +8,7 @@ from fairspeed.report import findings, wording
 from fairspeed.report.machine import joined, link, size, version
 from fairspeed.report.measurements import in_other_arithmetic
 from fairspeed.results import Results
+from fairspeed.terminal import cards
 
 _MEMORY = {
     PINNED: "pinned host memory",
@@ -58,12 +59,12 @@ def _platform(results: Results, measured_here: bool) -> list[str]:
     devices = [_with(machine.model(CPU), threads, quota, cpu.simd, size(cpu.memory_bytes))]
     devices += [
         _with(
-            machine.model(gpu.device),
-            size(gpu.memory_bytes),
+            model,
+            size(gpus[0].memory_bytes),
             link(machine),
-            gpu.driver and f"driver {gpu.driver}",
+            *(gpu.driver and f"driver {gpu.driver}" for gpu in gpus),
         )
-        for gpu in machine.gpus
+        for model, gpus in cards(machine).items()
     ]
     where = wording.series(devices) + ", in a virtual machine" * cpu.virtual_machine
     tool = f"fairspeed {version(provenance)}".strip()
