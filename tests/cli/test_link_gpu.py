@@ -33,6 +33,14 @@ def test_in_place_data_is_right_in_every_mode_and_has_its_energy(run):
             assert row["clocks"]["sm_mhz"] > 0 and row["clocks"]["temperature"] > 0
 
 
+def test_opencl_is_right_in_every_mode_on_a_card(run, cli):
+    if all(gpu["device"] != "opencl" for gpu in json.loads(cli("machine", "--json").stdout)["gpus"]):
+        pytest.skip("OpenCL has no GPU")
+    arguments = "--set=n=3000001", "--transfer=resident,pinned,pageable,staged,overlapped", "--once"
+    done = run("saxpy", *arguments, contenders=["opencl/tuned"])
+    assert [(row["status"], row["cpu_device"]) for row in done.rows] == [("ok", False)] * 5
+
+
 def test_transfer_verifies_and_fits_every_method(cli, tmp_path):
     cli("transfer", "--max-bytes=9000001", "--out=t.json")
     found = json.loads((tmp_path / "t.json").read_text())["transfers"]

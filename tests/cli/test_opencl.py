@@ -68,7 +68,8 @@ def test_a_device_is_chosen_by_name_and_a_wrong_name_lists_them(run, refused):
     assert "'abacus'" in message and device["model"] in message
 
 
-def test_without_a_driver_the_rest_runs(run, tmp_path):
+def test_without_a_driver_the_rest_runs(run, tmp_path, monkeypatch):
     (tmp_path / "vendors").mkdir()
+    monkeypatch.delenv("OCL_ICD_FILENAMES", raising=False)
     done = run(*SMALL, "--once", env={"OCL_ICD_VENDORS": str(tmp_path / "vendors")})
     assert done.row("cpu/tuned")["status"] == "ok" and all(row["device"] != "opencl" for row in done.rows)
