@@ -12,11 +12,11 @@
 #include "common/measure/primer.hpp"
 #include "common/measure/quiet.hpp"
 #include "common/measure/statistics.hpp"
+#include "common/measure/transfer.hpp"
 
 namespace fairspeed {
 namespace {
 
-constexpr std::uint8_t kPoison = 0xff;
 constexpr Index kGrain = Index{1} << 20;
 constexpr Index kPageBytes = 4096;
 constexpr Index kWarmUpBytes = Index{32} << 20;

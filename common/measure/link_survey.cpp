@@ -22,7 +22,6 @@ constexpr std::array kPinnedChunks{kMebibyte / 16, kMebibyte, 16 * kMebibyte};
 constexpr std::array kPinnedStreams{1, 2, 4};
 constexpr std::array kStagedChunks{kMebibyte / 4, kMebibyte, 4 * kMebibyte};
 constexpr std::array kStagedThreads{2, 4, 8, 16};
-constexpr std::array kDirections{Direction::upload, Direction::download, Direction::both};
 
 /// Steps of 4, and of 2 where the copies of ordinary memory change pace.
 std::vector<Index> sizes_up_to(Index most) {

@@ -14,7 +14,7 @@ namespace fairspeed {
 namespace {
 
 constexpr double kPatience = 0.5;
-constexpr std::chrono::microseconds kPoll{200};
+constexpr std::chrono::microseconds kQuietPoll{200};
 
 bool another_thread_runs() {
   const std::string self = std::to_string(gettid());
@@ -35,7 +35,7 @@ bool wait_until_quiet() {
   const Stopwatch waited;
   while (another_thread_runs()) {
     if (waited.seconds() > kPatience) return false;
-    std::this_thread::sleep_for(kPoll);
+    std::this_thread::sleep_for(kQuietPoll);
   }
   return true;
 }

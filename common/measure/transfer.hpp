@@ -1,6 +1,7 @@
 // The copies around a GPU contender, written once for every workload.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,6 +13,9 @@
 namespace fairspeed {
 
 class Stager;
+
+/// Fills memory that is about to be written: NaN as a float, and the largest value as an unsigned integer.
+inline constexpr std::uint8_t kPoison = 0xff;
 
 /// The transfer modes that this version can measure.
 const std::vector<std::string>& transfer_modes();

@@ -16,8 +16,6 @@
 namespace fairspeed {
 namespace {
 
-// NaN as a float of either width, and the largest value as an unsigned integer.
-constexpr std::uint8_t kPoison = 0xff;
 // Cold host code adds up to 0.2 ms to a launch, which is nothing to a longer call.
 constexpr double kLongestRehearsal = 0.05;
 // Calls on each number of slices that is tried, and the call that is too slow to try another.

@@ -1,6 +1,7 @@
 // The contents of a results file: the boundary between measuring and analysis.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -179,6 +180,7 @@ struct Speedup {
 
 /// `both` is an upload and a download at the same time, of `bytes` each.
 enum class Direction { upload, download, both };
+inline constexpr std::array kDirections{Direction::upload, Direction::download, Direction::both};
 
 std::string_view to_string(Direction direction);
 

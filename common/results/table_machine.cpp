@@ -15,13 +15,13 @@ void add(layout::Grid& grid, std::string_view name, std::string value) {
   if (!value.empty()) grid.add({fmt::format("{:<15}", name)}, std::move(value));
 }
 
-std::string size_text(Index bytes) { return bytes > 0 ? bytes_text(static_cast<double>(bytes)) : ""; }
+std::string size_if_known(Index bytes) { return bytes > 0 ? bytes_text(static_cast<double>(bytes)) : ""; }
 
 std::string caches_text(const std::vector<CacheInfo>& caches) {
   std::vector<std::string> levels;
   for (const CacheInfo& cache : caches) {
     const std::string copies = cache.instances > 1 ? fmt::format("{} x ", cache.instances) : "";
-    levels.push_back(fmt::format("L{} {}{}", cache.level, copies, size_text(cache.bytes)));
+    levels.push_back(fmt::format("L{} {}{}", cache.level, copies, size_if_known(cache.bytes)));
   }
   return fmt::format("{}", fmt::join(levels, ", "));
 }
@@ -45,7 +45,7 @@ std::string cpu_text(const Machine& machine) {
   if (cpu.quota) add(grid, "quota", fmt::format("{:g} CPUs", *cpu.quota));
   add(grid, "SIMD", cpu.simd);
   add(grid, "caches", caches_text(cpu.caches));
-  add(grid, "memory", size_text(cpu.memory_bytes));
+  add(grid, "memory", size_if_known(cpu.memory_bytes));
   add(grid, "measured roofs", render_roofs(machine, kCpuDevice));
   add(grid, "of one thread", render_roofs(machine, kCpuDevice, true));
   for (const GpuInfo& device : machine.cpu_devices) {
@@ -59,8 +59,8 @@ std::string gpu_text(const Machine& machine, const GpuInfo& gpu) {
   add(grid, "device", fmt::format("{} {}", gpu.device, gpu.id));
   add(grid, "architecture", gpu.architecture);
   if (gpu.multiprocessors > 0) add(grid, "multiprocessors", std::to_string(gpu.multiprocessors));
-  add(grid, "cache", size_text(gpu.cache_bytes));
-  add(grid, "memory", size_text(gpu.memory_bytes));
+  add(grid, "cache", size_if_known(gpu.cache_bytes));
+  add(grid, "memory", size_if_known(gpu.memory_bytes));
   add(grid, "driver", gpu.driver);
   if (machine.link)
     add(grid, "link", fmt::format("PCIe {} x{}", machine.link->generation, machine.link->width));

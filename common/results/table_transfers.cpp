@@ -15,8 +15,6 @@ namespace {
 
 using Cells = std::vector<std::string>;
 
-constexpr std::array kDirections{Direction::upload, Direction::download, Direction::both};
-
 std::string size_text(Index bytes) { return bytes_text(static_cast<double>(bytes)); }
 
 std::string rate_text(const TransferPoint& point) {

@@ -34,7 +34,7 @@ Picture random_picture(Index seed, Index channels, int white) {
   return picture;
 }
 
-Picture read(const std::string& contents) {
+Picture picture_of(const std::string& contents) {
   const TemporaryDirectory folder;
   const ImageFile file(folder.write("picture", contents));
   Picture picture{file.header(), {}};
@@ -47,7 +47,7 @@ Picture read(const std::string& contents) {
 
 std::string refusal(const std::string& contents) {
   try {
-    read(contents);
+    picture_of(contents);
     return {};
   } catch (const InputError& error) {
     return error.what();
@@ -141,21 +141,21 @@ TEST(Image, ReadsAnyPnmAsItWasWritten) {
     const Picture picture =
         random_picture(seed, seed % 2 == 0 ? 1 : 3, std::array{255, 15, 256, 65535}[seed / 2 % 4]);
     for (const std::string gap : {"\n", " ", "\r\n", "\r", "# 1 2\n"}) {
-      EXPECT_EQ(read(as_pnm(picture, true, gap)), picture) << seed;
-      EXPECT_EQ(read(as_pnm(picture, false, gap)), picture) << seed;
+      EXPECT_EQ(picture_of(as_pnm(picture, true, gap)), picture) << seed;
+      EXPECT_EQ(picture_of(as_pnm(picture, false, gap)), picture) << seed;
     }
   }
 }
 
 TEST(Image, KeepsAFirstPixelThatLooksLikeALineFeed) {
-  EXPECT_THAT(read("P5 2 1 255\r\n#").samples, ElementsAre(10, 35));
-  EXPECT_THAT(read("P5 2 1 255\r\n\n#").samples, ElementsAre(10, 35));
+  EXPECT_THAT(picture_of("P5 2 1 255\r\n#").samples, ElementsAre(10, 35));
+  EXPECT_THAT(picture_of("P5 2 1 255\r\n\n#").samples, ElementsAre(10, 35));
 }
 
 TEST(Image, ReadsBitmaps) {
   const Picture expected{{9, 2, 1, 1}, {0, 1, 1, 1, 1, 1, 1, 0, 0, 1, 0, 1, 1, 1, 1, 1, 1, 1}};
-  EXPECT_EQ(read("P1 9 2\n100000011\n0 1 0 0 0 0 0 0 0"), expected);
-  EXPECT_EQ(read("P4 9 2\n\x81\x80\x40\x7f"), expected);
+  EXPECT_EQ(picture_of("P1 9 2\n100000011\n0 1 0 0 0 0 0 0 0"), expected);
+  EXPECT_EQ(picture_of("P4 9 2\n\x81\x80\x40\x7f"), expected);
 }
 
 TEST(Image, ReadsAnyPngAsItWasWritten) {
@@ -164,21 +164,22 @@ TEST(Image, ReadsAnyPngAsItWasWritten) {
     const bool wide = (seed & 2) != 0;
     const int type = (colour ? PNG_COLOR_MASK_COLOR : 0) | ((seed & 4) != 0 ? PNG_COLOR_MASK_ALPHA : 0);
     const Picture picture = random_picture(seed, colour ? 3 : 1, wide ? 65535 : 255);
-    EXPECT_EQ(read(as_png(picture, type, wide ? 16 : 8, (seed & 8) != 0)), picture) << seed;
+    EXPECT_EQ(picture_of(as_png(picture, type, wide ? 16 : 8, (seed & 8) != 0)), picture) << seed;
   }
 }
 
 TEST(Image, ExpandsPalettesAndNarrowSamples) {
   const Picture two{{2, 1, 1, 1}, {1, 0}};
-  EXPECT_THAT(read(as_png(two, PNG_COLOR_TYPE_PALETTE, 4, 0)).samples, ElementsAre(40, 50, 60, 1, 2, 3));
-  EXPECT_THAT(read(as_png(two, PNG_COLOR_TYPE_GRAY, 1, 0)).samples, ElementsAre(255, 0));
+  EXPECT_THAT(picture_of(as_png(two, PNG_COLOR_TYPE_PALETTE, 4, 0)).samples,
+              ElementsAre(40, 50, 60, 1, 2, 3));
+  EXPECT_THAT(picture_of(as_png(two, PNG_COLOR_TYPE_GRAY, 1, 0)).samples, ElementsAre(255, 0));
 }
 
 TEST(Image, ReadsJpegs) {
   for (const int channels : {1, 3}) {
     for (const bool progressive : {false, true}) {
       const Picture picture =
-          read(ramp_as_jpeg(channels == 1 ? JCS_GRAYSCALE : JCS_RGB, channels, progressive));
+          picture_of(ramp_as_jpeg(channels == 1 ? JCS_GRAYSCALE : JCS_RGB, channels, progressive));
       ASSERT_EQ(picture.header, (ImageHeader{21, 17, channels, 255}));
       for (int i = 0; i < std::ssize(picture.samples); ++i) {
         const auto expected = 100 + 30 * (i % channels) + i / channels % 21 + i / channels / 21;

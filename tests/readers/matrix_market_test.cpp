@@ -18,7 +18,7 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 using Entries = std::vector<SparseMatrix::Entry>;
 
-SparseMatrix read(std::string_view text) {
+SparseMatrix matrix_of(std::string_view text) {
   const test::TemporaryDirectory folder;
   return read_matrix_market(folder.write("a.mtx", text));
 }
@@ -39,7 +39,7 @@ TEST(MatrixMarket, ReadsFilesAsPeopleSaveThem) {
            "\xef\xbb\xbf%%MATRIXMARKET MATRIX Coordinate REAL General \n2 3 2\n1 3 0.5\n2 1 -20\n",
            "\n%MatrixMarket\tmatrix  coordinate real general\n2 3 2\n1 3 0.5\n2 1 -20\n",
        }) {
-    const SparseMatrix matrix = read(text);
+    const SparseMatrix matrix = matrix_of(text);
     EXPECT_EQ(matrix.rows, 2) << text;
     EXPECT_EQ(matrix.columns, 3) << text;
     EXPECT_EQ(matrix.entries, (Entries{{0, 2, 0.5}, {1, 0, -20}})) << text;
@@ -47,25 +47,25 @@ TEST(MatrixMarket, ReadsFilesAsPeopleSaveThem) {
 }
 
 TEST(MatrixMarket, ExpandsSymmetryAndKeepsStoredZeros) {
-  EXPECT_EQ(read(file("coordinate pattern symmetric", "2 2 2\n2 1\n2 2\n")).entries,
+  EXPECT_EQ(matrix_of(file("coordinate pattern symmetric", "2 2 2\n2 1\n2 2\n")).entries,
             (Entries{{0, 1, 1}, {1, 0, 1}, {1, 1, 1}}));
-  EXPECT_EQ(read(file("coordinate real hermitian", "2 2 1\n1 2 0\n")).entries,
+  EXPECT_EQ(matrix_of(file("coordinate real hermitian", "2 2 1\n1 2 0\n")).entries,
             (Entries{{0, 1, 0}, {1, 0, 0}}));
-  EXPECT_EQ(read(file("coordinate integer skew-symmetric", "2 2 1\n2 1 7\n")).entries,
+  EXPECT_EQ(matrix_of(file("coordinate integer skew-symmetric", "2 2 1\n2 1 7\n")).entries,
             (Entries{{0, 1, -7}, {1, 0, 7}}));
 }
 
 TEST(MatrixMarket, ReadsArraysByColumn) {
-  EXPECT_EQ(read(file("array real general", "2 2\n1\n2\n3\n0\n")).entries,
+  EXPECT_EQ(matrix_of(file("array real general", "2 2\n1\n2\n3\n0\n")).entries,
             (Entries{{0, 0, 1}, {0, 1, 3}, {1, 0, 2}, {1, 1, 0}}));
-  EXPECT_EQ(read(file("array real symmetric", "2 2\n1\n2\n3\n")).entries,
+  EXPECT_EQ(matrix_of(file("array real symmetric", "2 2\n1\n2\n3\n")).entries,
             (Entries{{0, 0, 1}, {0, 1, 2}, {1, 0, 2}, {1, 1, 3}}));
-  EXPECT_EQ(read(file("array integer skew-symmetric", "3 3\n1\n2\n3\n")).entries,
+  EXPECT_EQ(matrix_of(file("array integer skew-symmetric", "3 3\n1\n2\n3\n")).entries,
             (Entries{{0, 1, -1}, {0, 2, -2}, {1, 0, 1}, {1, 2, -3}, {2, 0, 2}, {2, 1, 3}}));
 }
 
 TEST(MatrixMarket, NeedsNoMemoryForEmptyRows) {
-  const SparseMatrix matrix = read(general("2147483647 2147483647 2\n2147483647 1 2\n1 2147483647 3\n"));
+  const SparseMatrix matrix = matrix_of(general("2147483647 2147483647 2\n2147483647 1 2\n1 2147483647 3\n"));
   EXPECT_EQ(matrix.entries, (Entries{{0, 2147483646, 3}, {2147483646, 0, 2}}));
 }
 
@@ -104,7 +104,7 @@ TEST(MatrixMarket, RefusesNamingTheFileAndCause) {
            {file("coordinate real symmetric", "2 2 2\n1 2 1\n2 1 1\n"), "one triangle"},
            {file("coordinate real skew-symmetric", "2 2 1\n1 1 1\n"), "diagonal"},
        }) {
-    EXPECT_THAT([&] { read(refused.first); },
+    EXPECT_THAT([&] { matrix_of(refused.first); },
                 ThrowsMessage<InputError>(AllOf(HasSubstr("a.mtx: "), HasSubstr(refused.second))));
   }
   EXPECT_THAT([] { read_matrix_market("absent.mtx"); }, ThrowsMessage<InputError>(HasSubstr("absent.mtx")));
@@ -131,7 +131,7 @@ TEST(MatrixMarket, AgreesWithAMapOnRandomFiles) {
     Entries expected;
     for (const auto& [place, sum] : sums) expected.push_back({place.first, place.second, sum});
     const char* symmetry = mirror == 0 ? "general" : mirror > 0 ? "symmetric" : "skew-symmetric";
-    EXPECT_EQ(read(file(fmt::format("coordinate real {}", symmetry), body)).entries, expected) << body;
+    EXPECT_EQ(matrix_of(file(fmt::format("coordinate real {}", symmetry), body)).entries, expected) << body;
   }
 }
 
@@ -147,7 +147,7 @@ TEST(MatrixMarket, ReadsAValidMatrixOrRefusesWhenBytesAreDamaged) {
       text.replace(random() % text.size(), random() % 3, random() % 3, alphabet[random() % alphabet.size()]);
     }
     try {
-      const SparseMatrix matrix = read(text);
+      const SparseMatrix matrix = matrix_of(text);
       ++accepted;
       Index previous = -1;
       for (const auto& [row, column, value] : matrix.entries) {

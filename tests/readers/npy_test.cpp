@@ -44,7 +44,7 @@ std::string scalar(const std::string& type, T value) {
 }
 
 template <class T>
-std::vector<T> read(const std::string& contents, Rounding rounding = Rounding::exact) {
+std::vector<T> values_of(const std::string& contents, Rounding rounding = Rounding::exact) {
   const test::TemporaryDirectory folder;
   const NpyFile file(folder.write("array.npy", contents));
   std::vector<T> values(file.elements());
@@ -55,7 +55,7 @@ std::vector<T> read(const std::string& contents, Rounding rounding = Rounding::e
 template <class T = double>
 void expect_refused(const std::string& contents, const std::string& cause,
                     Rounding rounding = Rounding::exact) {
-  EXPECT_THAT([&] { read<T>(contents, rounding); },
+  EXPECT_THAT([&] { values_of<T>(contents, rounding); },
               ThrowsMessage<InputError>(testing::AllOf(HasSubstr("array.npy: "), HasSubstr(cause))));
 }
 
@@ -78,7 +78,7 @@ void expect_every_layout_reads(char kind) {
     const std::string type = fmt::format("{}{}{}", big_endian ? '>' : '<', kind, sizeof(Stored));
     const std::string header =
         npy(type, fmt::format("{}, {}, {}", a, b, c), fortran, static_cast<char>(1 + layout / 4));
-    EXPECT_EQ(read<double>(header + bytes_of(stored, big_endian)), expected) << header;
+    EXPECT_EQ(values_of<double>(header + bytes_of(stored, big_endian)), expected) << header;
   }
 }
 
@@ -96,17 +96,17 @@ TEST(Npy, ReadsEveryVersionOrderAndWidth) {
 }
 
 TEST(Npy, ReadsBooleansHalvesAndComplexNumbers) {
-  EXPECT_THAT(read<std::uint32_t>(npy("|b1", "2,") + bytes_of<char>({1, 0})), ElementsAre(1, 0));
-  EXPECT_THAT(read<float>(npy("<f2", "3,") + bytes_of<std::uint16_t>({0xc100, 0x0001, 0x7bff})),
+  EXPECT_THAT(values_of<std::uint32_t>(npy("|b1", "2,") + bytes_of<char>({1, 0})), ElementsAre(1, 0));
+  EXPECT_THAT(values_of<float>(npy("<f2", "3,") + bytes_of<std::uint16_t>({0xc100, 0x0001, 0x7bff})),
               ElementsAre(-2.5F, 0x1p-24F, 65504.0F));
-  EXPECT_THAT(read<Complex>(npy(">c16", "1,") + bytes_of<double>({1, -2}, true)),
+  EXPECT_THAT(values_of<Complex>(npy(">c16", "1,") + bytes_of<double>({1, -2}, true)),
               ElementsAre(Complex(1, -2)));
-  EXPECT_THAT(read<Complex>(scalar("<f4", 3.0F)), ElementsAre(Complex(3, 0)));
+  EXPECT_THAT(values_of<Complex>(scalar("<f4", 3.0F)), ElementsAre(Complex(3, 0)));
 }
 
 TEST(Npy, ReadsEmptyArraysAndOtherWritersHeaders) {
-  EXPECT_THAT(read<float>(npy("<f4", "0, 3")), ElementsAre());
-  EXPECT_THAT(read<float>(with_header(R"({"shape":(1L,1L),"fortran_order":False,"descr":"u1"})") + "A"),
+  EXPECT_THAT(values_of<float>(npy("<f4", "0, 3")), ElementsAre());
+  EXPECT_THAT(values_of<float>(with_header(R"({"shape":(1L,1L),"fortran_order":False,"descr":"u1"})") + "A"),
               ElementsAre(65));
 }
 
@@ -114,7 +114,7 @@ TEST(Npy, RoundsOnlyWhenAllowed) {
   expect_refused<float>(scalar("<f8", 0.1), "astype(numpy.float32)");
   expect_refused<Complex>(scalar("<c16", std::complex(1.0, 0.1)), "astype(numpy.complex64)");
   expect_refused<double>(scalar("<i8", (1LL << 53) + 1), "9007199254740993");
-  EXPECT_THAT(read<float>(scalar("<f8", 0.1), Rounding::allowed), ElementsAre(0.1F));
+  EXPECT_THAT(values_of<float>(scalar("<f8", 0.1), Rounding::allowed), ElementsAre(0.1F));
 }
 
 TEST(Npy, NeverAcceptsValuesThatTheTypeCannotApproach) {
@@ -156,7 +156,7 @@ TEST(Npy, DamageGivesAnInputErrorOrTheSameValues) {
     std::string damaged = whole;
     damaged[random() % header.size()] = static_cast<char>(random());
     try {
-      EXPECT_EQ(read<double>(damaged), std::vector<double>(6, 1)) << damaged;
+      EXPECT_EQ(values_of<double>(damaged), std::vector<double>(6, 1)) << damaged;
     } catch (const InputError& error) {
       EXPECT_THAT(error.what(), testing::Not(HasSubstr("\n")));
     }

@@ -18,7 +18,7 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 using Vertices = std::vector<std::array<double, 3>>;
 
-Vertices read(std::string_view text) {
+Vertices vertices_of(std::string_view text) {
   const test::TemporaryDirectory folder;
   return read_obj_vertices(folder.write("mesh.obj", text));
 }
@@ -36,7 +36,7 @@ TEST(Obj, ReadsFilesAsPeopleSaveThem) {
            "mtllib missing.mtl\nusemtl red\no part\nv 1 2 3\nv -0.5 0 4\n",
            "v 1 2 3\nvn 0 0 1\nvt 0 1\nv -0.5 0 4\nf -1/1/1 -2/1/1 -1/1/1\n",
        }) {
-    EXPECT_EQ(read(text), expected) << text;
+    EXPECT_EQ(vertices_of(text), expected) << text;
   }
 }
 
@@ -49,7 +49,7 @@ TEST(Obj, KeepsDoublePrecision) {
     number = std::ldexp(normal(random), static_cast<int>(random() % 100) - 50);
     text += fmt::format("v {0} {0:.16e} {0:.40f}\n", number);
   }
-  const Vertices vertices = read(text);
+  const Vertices vertices = vertices_of(text);
   ASSERT_EQ(vertices.size(), numbers.size());
   for (std::size_t i = 0; i < numbers.size(); ++i) {
     EXPECT_THAT(vertices[i], testing::Each(testing::DoubleNear(numbers[i], 1e-14 * std::abs(numbers[i]))));
@@ -61,7 +61,7 @@ TEST(Obj, NamesTheLineOfAVertexThatWouldBeMisread) {
        {"v 1,5 2,5 3,5", "v 1, 2, 3", "v 1 2", "v", "v 1 2 3 4 5", "v nan 0 0", "v 0 -inf 0", "v 0 0 1e999",
         "v 1 2 3x", "v 1 +-2 3", "v 1.#QNAN 0 0", "v 0 0 1.#INF", "v 1 2 \\", "V 1 2 3", "v1 2 3",
         "\xef\xbb\xbfv 1 2 3", "v 1 2 3 v 4 5 6"}) {
-    EXPECT_THAT([&] { read("# mesh\r\nv 0 0 0\n"s + line + "\n"); },
+    EXPECT_THAT([&] { vertices_of("# mesh\r\nv 0 0 0\n"s + line + "\n"); },
                 ThrowsMessage<InputError>(HasSubstr("mesh.obj: line 3: ")))
         << line;
   }
@@ -71,10 +71,10 @@ TEST(Obj, NamesTheCauseForOtherFiles) {
   const auto refused = [](const char* cause) {
     return ThrowsMessage<InputError>(AllOf(HasSubstr("mesh.obj"), HasSubstr(cause)));
   };
-  EXPECT_THAT([] { read(""); }, refused("no vertices"));
-  EXPECT_THAT([] { read("solid part\nvertex 1 2 3\n"); }, refused("no vertices"));
-  EXPECT_THAT([] { read("\xff\xfev\0 \0"s); }, refused("UTF-16"));
-  EXPECT_THAT([] { read("v 1 2 3\n\0\0"s); }, refused("binary"));
+  EXPECT_THAT([] { vertices_of(""); }, refused("no vertices"));
+  EXPECT_THAT([] { vertices_of("solid part\nvertex 1 2 3\n"); }, refused("no vertices"));
+  EXPECT_THAT([] { vertices_of("\xff\xfev\0 \0"s); }, refused("UTF-16"));
+  EXPECT_THAT([] { vertices_of("v 1 2 3\n\0\0"s); }, refused("binary"));
   EXPECT_THAT([] { read_obj_vertices("absent/mesh.obj"); }, refused("No such file"));
 }
 
