@@ -60,7 +60,8 @@ def test_pip_install_from_git_with_a_pair_scaffolded_in_the_tree(
 
     shell(sys.executable, "-m", "venv", "venv")
     pip = [tmp_path / "venv/bin/python", "-m", "pip"]
-    defines = ["FAIRSPEED_WORKLOADS=search;demo", "FAIRSPEED_CUDA=OFF", "CMAKE_CXX_FLAGS_RELEASE=-O0"]
+    defines = ["FAIRSPEED_WORKLOADS=search;demo", "FAIRSPEED_CUDA=OFF"]
+    defines += ["CMAKE_CXX_FLAGS_RELEASE=-O0", "CMAKE_UNITY_BUILD=ON", "CMAKE_UNITY_BUILD_BATCH_SIZE=0"]
     settings = [f"--config-settings=cmake.define.{define}" for define in defines]
     libraries = {**os.environ, "CMAKE_PREFIX_PATH": sys.prefix}
     shell(*pip, "wheel", f"git+file://{clone}", "--no-deps", "--wheel-dir=dist", *settings, env=libraries)
