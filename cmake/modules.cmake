@@ -5,7 +5,7 @@
 function(fairspeed_add_module target shared_folder)
   add_library(${target} SHARED)
   set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/fairspeed)
-  # Contenders reuse names, and a SIMD one includes itself, so their files cannot be joined.
+  # A workload's contenders reuse names, and a SIMD one includes itself, so their files are not joined.
   set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
   target_link_libraries(${target} PUBLIC fairspeed)
   target_link_options(${target} PRIVATE LINKER:--no-undefined)
