@@ -49,7 +49,7 @@ class LinkSurvey {
 
   Transfers run() {
     std::vector<CopyMethod> methods;
-    offer("bare", [&] { methods.push_back(bare()); });
+    offer(kBare, [&] { methods.push_back(bare()); });
     methods.push_back(queued(kPinned, bench_.pinned()));
     offer("mapped", [&] { methods.push_back(mapped()); });
     methods.push_back(pageable());
@@ -82,7 +82,7 @@ class LinkSurvey {
   }
 
   CopyMethod bare() {
-    return {"bare", &bench_.pinned(),
+    return {std::string(kBare), &bench_.pinned(),
             [&link = link()](const Copy& up, const Copy& down) { link.copy_bare(up, down); }};
   }
 

@@ -184,6 +184,9 @@ inline constexpr std::array kDirections{Direction::upload, Direction::download, 
 
 std::string_view to_string(Direction direction);
 
+/// The method that is the reference: the GPU's own copy call, with none of our code around it.
+inline constexpr std::string_view kBare = "bare";
+
 struct TransferPoint {
   std::string method;
   Direction direction = Direction::upload;

@@ -75,7 +75,7 @@ std::string sizes_table(const Transfers& transfers, Direction direction) {
     }
     // The reference is no method to choose.
     const TransferPoint* best = std::ranges::min(points, {}, [](const TransferPoint* point) {
-      return std::pair(point->method == "bare", point->median_seconds);
+      return std::pair(point->method == kBare, point->median_seconds);
     });
     grid.add(std::move(cells), fmt::format("{}, {}", best->method, layout::duration(best->median_seconds)));
   }
