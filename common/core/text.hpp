@@ -1,6 +1,7 @@
 // Small conversions between text and values, for messages and tables.
 #pragma once
 
+#include <concepts>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,7 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 
 /// "1.50 GiB"
 std::string bytes_text(double bytes);
+std::string bytes_text(std::integral auto bytes) { return bytes_text(static_cast<double>(bytes)); }
 
 /// Replaces control characters with spaces, so that a user's text stays on its line of a terminal.
 std::string one_line(std::string_view text);

@@ -108,7 +108,7 @@ TransferPoint LinkBench::measure(const CopyMethod& method, Direction direction, 
   intact = intact && (!down || !ends.slow_to_read || arrived_on_host(ends, used));
   if (!intact) {
     throw std::runtime_error(fmt::format("the bytes arrived changed: {}, {}, {}", method.name,
-                                         to_string(direction), bytes_text(static_cast<double>(bytes))));
+                                         to_string(direction), bytes_text(bytes)));
   }
   return point;
 }

@@ -15,7 +15,7 @@ void add(layout::Grid& grid, std::string_view name, std::string value) {
   if (!value.empty()) grid.add({fmt::format("{:<15}", name)}, std::move(value));
 }
 
-std::string size_if_known(Index bytes) { return bytes > 0 ? bytes_text(static_cast<double>(bytes)) : ""; }
+std::string size_if_known(Index bytes) { return bytes > 0 ? bytes_text(bytes) : ""; }
 
 std::string caches_text(const std::vector<CacheInfo>& caches) {
   std::vector<std::string> levels;

@@ -15,8 +15,6 @@ namespace {
 
 using Cells = std::vector<std::string>;
 
-std::string size_text(Index bytes) { return bytes_text(static_cast<double>(bytes)); }
-
 std::string rate_text(const TransferPoint& point) {
   return layout::figure(static_cast<double>(point.bytes) / point.median_seconds / 1e9);
 }
@@ -51,7 +49,7 @@ std::string pinning_table(const Transfers& transfers) {
   if (transfers.pinning.empty()) return "";
   layout::Grid grid("lrr");
   for (const auto& [method, bytes, seconds] : transfers.pinning) {
-    grid.add({method, size_text(bytes), layout::duration(seconds)});
+    grid.add({method, bytes_text(bytes), layout::duration(seconds)});
   }
   return "\nPinning, which no rate includes\n" + grid.text();
 }
@@ -69,7 +67,7 @@ std::string sizes_table(const Transfers& transfers, Direction direction) {
   grid.add(heading, "best");
   for (const auto& [bytes, points] : by_size) {
     Cells cells(heading.size());
-    cells[0] = size_text(bytes);
+    cells[0] = bytes_text(bytes);
     for (const TransferPoint* point : points) {
       cells[1 + (std::ranges::find(methods, point->method) - methods.begin())] = rate_text(*point);
     }
@@ -96,7 +94,7 @@ std::string chunks_table(const Transfers& transfers) {
   for (const auto& [key, rate] : rates) {
     const auto& [method, bytes, chunk, streams] = key;
     grid.add(
-        {method, size_text(bytes), size_text(chunk), std::to_string(streams), rate[0], rate[1], rate[2]});
+        {method, bytes_text(bytes), bytes_text(chunk), std::to_string(streams), rate[0], rate[1], rate[2]});
   }
   return "\nIn chunks, GB/s\n" + grid.text();
 }

@@ -61,8 +61,8 @@ Allocation allocate_host(Team& team, std::size_t bytes) {
     allocation = small || kHeapOnly ? from_heap(bytes) : from_huge_pages(bytes);
   }
   if (!allocation) {
-    throw OutOfMemory("not enough host memory: " + bytes_text(static_cast<double>(bytes)) + " needed, " +
-                      bytes_text(static_cast<double>(free_host_bytes())) + " free");
+    throw OutOfMemory("not enough host memory: " + bytes_text(bytes) + " needed, " +
+                      bytes_text(free_host_bytes()) + " free");
   }
   auto* const memory = static_cast<volatile char*>(allocation.get());
   for_pieces(team, bytes, kHugePage, [&](Index begin, Index end) {

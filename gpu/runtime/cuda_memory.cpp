@@ -21,8 +21,6 @@ bool out_of_memory(cudaError_t status, const char* what) {
 // CUDA gives a null pointer for no bytes, which would read as a failure.
 std::size_t at_least_one(std::size_t bytes) { return std::max<std::size_t>(bytes, 1); }
 
-std::string size_text(std::size_t bytes) { return bytes_text(static_cast<double>(bytes)); }
-
 }  // namespace
 
 std::size_t free_card_bytes() {
@@ -37,7 +35,8 @@ Allocation allocate_on_card(std::size_t bytes) {
   const std::size_t free = free_card_bytes();
   void* memory = nullptr;
   if (bytes > free || out_of_memory(cudaMalloc(&memory, at_least_one(bytes)), "cudaMalloc")) {
-    throw OutOfMemory("not enough GPU memory: " + size_text(bytes) + " needed, " + size_text(free) + " free");
+    throw OutOfMemory("not enough GPU memory: " + bytes_text(bytes) + " needed, " + bytes_text(free) +
+                      " free");
   }
   return {memory, cudaFree};
 }
@@ -45,7 +44,7 @@ Allocation allocate_on_card(std::size_t bytes) {
 Allocation allocate_pinned(std::size_t bytes, unsigned flags) {
   void* memory = nullptr;
   if (out_of_memory(cudaHostAlloc(&memory, at_least_one(bytes), flags), "cudaHostAlloc")) {
-    throw OutOfMemory("not enough host memory can be pinned: " + size_text(bytes) + " needed");
+    throw OutOfMemory("not enough host memory can be pinned: " + bytes_text(bytes) + " needed");
   }
   return {memory, cudaFreeHost};
 }

@@ -18,8 +18,6 @@ bool out_of_memory(cl_int status, const char* what) {
 // OpenCL refuses a buffer of no bytes.
 std::size_t at_least_one(std::size_t bytes) { return std::max<std::size_t>(bytes, 1); }
 
-std::string size_text(std::size_t bytes) { return bytes_text(static_cast<double>(bytes)); }
-
 }  // namespace
 
 Card::Card(cl_device_id device)
@@ -64,8 +62,8 @@ Allocation Card::allocate(std::size_t bytes) {
   if (!buffer || out_of_memory(clEnqueueWriteBuffer(own_queue_.get(), buffer.get(), CL_TRUE, 0, 1, &zero, 0,
                                                     nullptr, nullptr),
                                "clEnqueueWriteBuffer")) {
-    throw OutOfMemory("not enough OpenCL memory: " + size_text(bytes) + " needed, " +
-                      size_text(std::min(free_bytes(), largest_buffer_)) + " free for one buffer");
+    throw OutOfMemory("not enough OpenCL memory: " + bytes_text(bytes) + " needed, " +
+                      bytes_text(std::min(free_bytes(), largest_buffer_)) + " free for one buffer");
   }
   check(clFinish(own_queue_.get()), "clFinish");
   held_bytes_ += bytes;
@@ -81,7 +79,7 @@ Allocation Card::allocate_pinned(std::size_t bytes) {
                                           0, at_least_one(bytes), 0, nullptr, nullptr, &status)
                      : nullptr;
   if (out_of_memory(status, "clEnqueueMapBuffer")) {
-    throw OutOfMemory("not enough host memory can be pinned: " + size_text(bytes) + " needed");
+    throw OutOfMemory("not enough host memory can be pinned: " + bytes_text(bytes) + " needed");
   }
   return {memory, [buffer, queue = own_queue_](void* mapped) {
             clEnqueueUnmapMemObject(queue.get(), buffer.get(), mapped, 0, nullptr, nullptr);
