@@ -11,6 +11,7 @@
 
 #include "common/core/typed_contender.hpp"
 #include "cpu/conv/clamped_row.hpp"
+#include "cpu/runtime/cache_line.hpp"
 #include "workloads/conv/conv.hpp"
 
 // foreach_target.h includes this file again for each SIMD target, and must come before highway.h.
@@ -29,15 +30,14 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr hn::ScalableTag<float> kFloats;
 using Vector = hn::Vec<decltype(kFloats)>;
 constexpr Index kLanes = hn::MaxLanes(kFloats);
-constexpr Index kLine = 16;  ///< Pixels in a cache line.
 
 /// Rows summed together: with five weights and a pixel they fit in AVX2's 16 registers.
 constexpr int kBand = 8;
 /// As many lines as the band has rows.
-constexpr Index kPatchWidth = kBand * kLine;
+constexpr Index kPatchWidth = kBand * kLineFloats;
 /// A line on either side holds the widest window, and keeps the copy aligned.
-constexpr Index kPitch = kPatchWidth + 2 * kLine;
-static_assert(Conv::kLargestRadius <= kLine);
+constexpr Index kPitch = kPatchWidth + 2 * kLineFloats;
+static_assert(Conv::kLargestRadius <= kLineFloats);
 /// Pixels by which the prefetch leads: two patches' arithmetic outlasts a miss.
 constexpr Index kAhead = 2 * kPatchWidth;
 /// Rows in a task: enough that few are read twice, as the halo of a neighbouring task.
@@ -81,13 +81,13 @@ HWY_INLINE void filter_vector(const float* pixels, const float* weights, Index s
 }
 
 HWY_INLINE void copy_patch(const Conv& problem, const float* image, Index x, Index y, float* patch) {
-  const bool inside = x >= kLine && x - kLine + kPitch <= problem.width;
+  const bool inside = x >= kLineFloats && x - kLineFloats + kPitch <= problem.width;
   for (Index row = y - problem.radius; row < y + kBand + problem.radius; ++row, patch += kPitch) {
     if (!inside) {
-      copy_clamped(problem, image, x - kLine, row, kPitch, patch);
+      copy_clamped(problem, image, x - kLineFloats, row, kPitch, patch);
       continue;
     }
-    const float* from = image + clamp_to(row, problem.height) * problem.width + x - kLine;
+    const float* from = image + clamp_to(row, problem.height) * problem.width + x - kLineFloats;
     for (Index i = 0; i < kPitch; i += kLanes) hn::Store(hn::LoadU(kFloats, from + i), kFloats, patch + i);
   }
 }
@@ -100,7 +100,7 @@ struct Results {
   Index x = 0;
   Index rows = 0;
 
-  float* row(Index index) { return values + index * kPitch + kLine; }
+  float* row(Index index) { return values + index * kPitch + kLineFloats; }
 };
 
 /// Writes the cache lines of an output row that the patch completes, and hands the rest on to `next`.
@@ -109,7 +109,7 @@ HWY_INLINE void write_row(Results& done, Index index, Index width, Results& next
   const float* results = done.row(index);
   float* row = done.output + index * width;
   const Index x = done.x;
-  const auto lag = static_cast<Index>(reinterpret_cast<std::uintptr_t>(row) / sizeof(float) % kLine);
+  const auto lag = static_cast<Index>(reinterpret_cast<std::uintptr_t>(row) / sizeof(float) % kLineFloats);
   const auto stream = [&](Index first, Index count) HWY_ATTR {
     for (Index i = 0; i < count; i += kLanes)
       hn::Stream(hn::LoadU(kFloats, results + first + i), kFloats, row + x + first + i);
@@ -118,15 +118,16 @@ HWY_INLINE void write_row(Results& done, Index index, Index width, Results& next
   if (x >= lag && end + lag == kPatchWidth) {
     stream(-lag, kPatchWidth);
   } else {
-    for (Index line = -lag; line < end; line += kLine) {
-      if (x + line >= 0 && line + kLine <= end) {
-        stream(line, kLine);
+    for (Index line = -lag; line < end; line += kLineFloats) {
+      if (x + line >= 0 && line + kLineFloats <= end) {
+        stream(line, kLineFloats);
       } else {
-        for (Index i = std::max(line, -x); i < std::min(line + kLine, end); ++i) row[x + i] = results[i];
+        for (Index i = std::max(line, -x); i < std::min(line + kLineFloats, end); ++i)
+          row[x + i] = results[i];
       }
     }
   }
-  for (Index i = -kLine; i < 0; i += kLanes)
+  for (Index i = -kLineFloats; i < 0; i += kLanes)
     hn::Store(hn::Load(kFloats, results + kPatchWidth + i), kFloats, next.row(index) + i);
 }
 
@@ -147,10 +148,11 @@ void filter_rows(const Conv& problem, const Conv::Buffers& buffers, Index begin,
       const Index lead = x + kAhead < width ? kAhead : kAhead + (kBand - 1) * width;
       const float* ahead = image + std::min((y + problem.radius) * width + x + lead, buffers.image.size());
       for (Index turn = 0; turn < kBand; ++turn) {
-        for (Index i = 0; i < kPatchWidth; i += kLine) __builtin_prefetch(ahead + turn * width + i, 0, 2);
+        for (Index i = 0; i < kPatchWidth; i += kLineFloats)
+          __builtin_prefetch(ahead + turn * width + i, 0, 2);
         write_row(*done, turn, width, *next);
-        for (Index i = turn * kLine; i < std::min((turn + 1) * kLine, width - x); i += kLanes) {
-          filter_vector(patch + kLine - side / 2 + i, buffers.weights.data(), side, next->row(0) + i);
+        for (Index i = turn * kLineFloats; i < std::min((turn + 1) * kLineFloats, width - x); i += kLanes) {
+          filter_vector(patch + kLineFloats - side / 2 + i, buffers.weights.data(), side, next->row(0) + i);
         }
       }
       next->output = &buffers.filtered[y * width];

@@ -10,11 +10,12 @@
 
 #include "cpu/fft/lanes-inl.hpp"
 #include "cpu/fft/stages.hpp"
+#include "cpu/runtime/cache_line.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace fairspeed::fft::HWY_NAMESPACE {
 
-constexpr Index kLinePoints = 64 / sizeof(Complex);
+constexpr Index kLinePoints = kLineBytes / sizeof(Complex);
 
 /// Into L2, which tracks more misses than L1 and has room for the data to wait.
 HWY_INLINE void prefetch(const void* line) { __builtin_prefetch(line, 0, 2); }

@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "common/core/typed_contender.hpp"
+#include "cpu/runtime/cache_line.hpp"
 #include "workloads/lbm/lbm.hpp"
 
 // foreach_target.h includes this file again for each SIMD target, and must come before highway.h.
@@ -26,7 +27,6 @@ using Tag = hn::ScalableTag<float>;
 using Vector = hn::Vec<Tag>;
 
 constexpr Index kLanes = hn::MaxLanes(Tag());
-constexpr Index kLineFloats = 16;
 
 /// Adds `sign` times `value`, where the sign is known at compile time once loops are unrolled.
 HWY_INLINE void add_signed(Vector& sum, int sign, Vector value) {
@@ -188,7 +188,6 @@ namespace {
 
 HWY_EXPORT(update_rows);
 
-constexpr Index kLineFloats = 16;
 /// Cells in a task: enough to hide its first row, which is not prefetched, and few enough to balance.
 constexpr Index kTaskCells = 1 << 14;
 

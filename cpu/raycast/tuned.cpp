@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "common/core/typed_contender.hpp"
+#include "cpu/runtime/cache_line.hpp"
 #include "workloads/raycast/bricks.hpp"
 
 // foreach_target.h includes this file again for each SIMD target, and must come before highway.h.
@@ -84,7 +85,6 @@ class Prefetcher {
   explicit Prefetcher(const Bricks& bricks) : voxels_(bricks.voxels) {}
 
   HWY_INLINE void reach(std::int32_t entry) {
-    constexpr int kLineFloats = 64 / sizeof(float);
     if (entry < 0 || std::exchange(recent_[entry % recent_.size()], entry) == entry) return;
     for (int i = 0; i < Bricks::kVoxels; i += kLineFloats) __builtin_prefetch(voxels_ + entry + i, 0, 2);
   }

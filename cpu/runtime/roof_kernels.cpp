@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "common/core/random.hpp"
+#include "cpu/runtime/cache_line.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/runtime/roof_kernels.cpp"
@@ -24,7 +25,6 @@ constexpr int kChains = HWY_ARCH_X86 ? 12 : 24;
 constexpr int kSteps = 1 << 14;
 // A core keeps more reads in flight when its prefetcher follows several streams.
 constexpr int kStreamsPerArray = 4;
-constexpr Index kLineFloats = 16;
 
 constexpr hn::ScalableTag<float> kFloats;
 constexpr Index kLanes = hn::MaxLanes(kFloats);
@@ -142,7 +142,6 @@ void stream_copy(const float* x, float* y, Index count) { HWY_DYNAMIC_DISPATCH(c
 Index read_at_random(const void* table, Index bytes, std::uint64_t seed) {
   constexpr Index kReads = 1 << 13;
   constexpr Index kAhead = 64;
-  constexpr std::uint64_t kLineBytes = 64;
   const std::uint64_t lines = bytes / kLineBytes;
   std::array<const volatile char*, kAhead> coming{};
   coming.fill(static_cast<const char*>(table));

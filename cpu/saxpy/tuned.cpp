@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "common/core/typed_contender.hpp"
+#include "cpu/runtime/cache_line.hpp"
 #include "workloads/saxpy/saxpy.hpp"
 
 // foreach_target.h includes this file again for each SIMD target, and must come before highway.h.
@@ -25,15 +26,14 @@ constexpr Index kLongestPiece = 1 << 18;
 /// Shorter arrays are cut finer, in multiples of this, so that every thread has work.
 constexpr Index kShortestPiece = 1 << 12;
 constexpr Index kParts = 4;
-constexpr Index kLine = 16;  ///< Floats in a cache line.
-constexpr Index kAhead = 16 * kLine;
+constexpr Index kAhead = 16 * kLineFloats;
 
 void add_piece(const float* x, float* y, Index count) {
   constexpr hn::ScalableTag<float> d;
   constexpr Index kLanes = hn::MaxLanes(d);
   const auto a = hn::Set(d, Saxpy::a);
-  const Index length = count / (kParts * kLine) * kLine;
-  for (Index step = 0; step < length; step += kLine) {
+  const Index length = count / (kParts * kLineFloats) * kLineFloats;
+  for (Index step = 0; step < length; step += kLineFloats) {
     for (Index part = 0; part < kParts; ++part) {
       const Index line = part * length + step;
       if (step + kAhead < length) {
@@ -41,7 +41,7 @@ void add_piece(const float* x, float* y, Index count) {
         __builtin_prefetch(x + line + kAhead, 0, 2);
         __builtin_prefetch(y + line + kAhead, 0, 2);
       }
-      for (Index i = line; i < line + kLine; i += kLanes)
+      for (Index i = line; i < line + kLineFloats; i += kLanes)
         hn::Store(hn::MulAdd(a, hn::Load(d, x + i), hn::Load(d, y + i)), d, y + i);
     }
   }

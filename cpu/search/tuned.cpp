@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "common/core/typed_contender.hpp"
+#include "cpu/runtime/cache_line.hpp"
 #include "workloads/search/radix_table.hpp"
 #include "workloads/search/search.hpp"
 #include "workloads/search/tree.hpp"
@@ -23,7 +24,6 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr std::size_t kLineBytes = 64;
 /// Queries in a task: enough to hide the start of the prefetch pipeline, few enough to stay in cache.
 constexpr Index kPiece = 4096;
 /// Buckets in flight: more than the misses that a core's L2 cache can have outstanding.

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "common/core/typed_contender.hpp"
+#include "cpu/runtime/cache_line.hpp"
 #include "workloads/spmv/formats.hpp"
 #include "workloads/spmv/spmv.hpp"
 
@@ -24,7 +25,6 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr Index kLineBytes = 64;
 /// How far ahead the matrix is prefetched. The hardware stops at the end of each page.
 constexpr Index kAheadBytes = 4096;
 /// Strips in a task: about a megabyte of a 3-D grid's values.
