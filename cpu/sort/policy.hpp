@@ -15,6 +15,8 @@ constexpr int kMostMemoryBits = 11;
 constexpr int kLeastMemoryBits = 7;
 /// No digit is wider; this is enough to cut the largest cached bucket into leaves.
 constexpr int kMostBits = 12;
+/// A logarithmic digit costs more to compute, so it must make a sample's fullest bucket this much smaller.
+constexpr int kLogDigitGain = 4;
 /// Keys staged for a bucket between writes, each of which costs a mispredicted branch. Powers of two.
 constexpr Index kMostStagedKeys = 128;
 /// Fewer are staged where all buckets together would need more 32-bit words than this, a share of L2.

@@ -74,15 +74,11 @@ HWY_INLINE void fetch(Source from, Index position) {
 
 /// Calls `visit(position, bucket, later)` for the positions [begin, end) in order. `later` is the bucket of a
 /// key that is soon to come, for prefetching.
-template <class Visit>
-HWY_INLINE void for_each_digit(const Source from, Index begin, Index end, const Digit digit, Visit visit) {
+template <class Cut, class Visit>
+HWY_INLINE void for_each_digit(const Source from, Index begin, Index end, const Cut digit, Visit visit) {
   for (; begin + kDigitBatch + kSlotsAhead <= end; begin += kDigitBatch) {
     HWY_ALIGN std::uint32_t buckets[kDigitBatch + kSlotsAhead];
-    for (Index i = 0; i < kDigitBatch + kSlotsAhead; i += kLanes) {
-      const Vector offsets =
-          hn::Sub(hn::LoadU(Words(), from.keys + begin + i), hn::Set(Words(), digit.low()));
-      hn::Store(hn::ShiftRightSame(offsets, digit.shift()), Words(), buckets + i);
-    }
+    for (Index i = 0; i < kDigitBatch + kSlotsAhead; ++i) buckets[i] = digit(from.keys[begin + i]);
     const Index coming = std::min(begin + kInputAhead, end - kDigitBatch);
     for (Index line = 0; line < kDigitBatch; line += kLineKeys) {
       fetch<kLineKeys>(from, coming + line);
@@ -95,8 +91,9 @@ HWY_INLINE void for_each_digit(const Source from, Index begin, Index end, const 
 }
 
 /// Sets `counts` to how many of the keys at [begin, end) each bucket gets.
-inline HWY_NOINLINE void count_digits(const std::uint32_t* keys, Index begin, Index end, const Digit digit,
-                                      std::uint32_t* counts) {
+template <class Cut>
+HWY_NOINLINE void count_digits(const std::uint32_t* keys, Index begin, Index end, const Cut digit,
+                               std::uint32_t* counts) {
   // Alternate keys have counters of their own, so that in ordered or skewed keys each waits less for the
   // last.
   std::uint32_t others[1 << kMostBits];

@@ -23,12 +23,12 @@
 HWY_BEFORE_NAMESPACE();
 namespace fairspeed::sort::HWY_NAMESPACE {
 
-template <bool kPairs>
+template <bool kPairs, class Cut>
 class Staging {
  public:
   /// Bucket b's keys go to `to` from position `starts[b]` on. `records` has room for kMostStagedKeys
   /// a bucket, or for kStagingWords.
-  Staging(Digit digit, const std::uint32_t* starts, Target to, Records<kPairs> records)
+  Staging(Cut digit, const std::uint32_t* starts, Target to, Records<kPairs> records)
       : digit_(digit),
         starts_(starts),
         to_(to),
@@ -85,7 +85,7 @@ class Staging {
     records_.copy(bucket * staged_ + skipped, filled - skipped, to_, block + skipped);
   }
 
-  Digit digit_;
+  Cut digit_;
   const std::uint32_t* starts_;
   Target to_;
   Records<kPairs> records_;

@@ -2,8 +2,9 @@
 // first. All threads cut the keys into buckets that fit in L2 (staging-inl.hpp); then one thread cuts each
 // bucket into leaves that fit in registers, and sorts those by a SIMD network (in_cache-inl.hpp).
 //
-// Digits are taken from the range that a segment's keys really span. A bucket that skew leaves too large is
-// cut again, by all threads if it is a large share of the work, and a bucket of equal keys is finished.
+// Digits are taken from the range that a segment's keys really span, and are logarithmic where a sample shows
+// that the keys crowd at its low end. A bucket that skew leaves too large is cut again, by all threads if it
+// is a large share of the work, and a bucket of equal keys is finished.
 #include <algorithm>
 #include <utility>
 #include <vector>
@@ -68,9 +69,8 @@ struct Sorter {
   Records<kPairs> own_records() const { return {thread_memory + thread_slot() * thread_words}; }
 
   /// Moves a segment to the same positions of `to`, stably by its digit. Returns the buckets that have keys.
-  std::vector<Segment> partition(Source from, const Segment& segment, Target to) const {
-    const Digit digit(
-        segment, std::clamp(bits_to_cut(segment.size(), kBucketKeys), kLeastMemoryBits, kMostMemoryBits));
+  template <class Cut>
+  std::vector<Segment> partition_by(const Cut& digit, Source from, const Segment& segment, Target to) const {
     const Runs runs(segment);
     // For each run and bucket, the count of keys and then their first position.
     std::vector<std::vector<std::uint32_t>> table(runs.count());
@@ -86,9 +86,19 @@ struct Sorter {
       if (position > begin) buckets.push_back(digit.segment(b, begin, position));
     }
     runs.for_each([&](Index run, Index begin, Index end) {
-      Staging<kPairs>(digit, table[run].data(), to, own_records()).move(from, begin, end);
+      Staging<kPairs, Cut>(digit, table[run].data(), to, own_records()).move(from, begin, end);
     });
     return buckets;
+  }
+
+  std::vector<Segment> partition(Source from, const Segment& segment, Target to) const {
+    const int bits = std::clamp(bits_to_cut(segment.size(), kBucketKeys), kLeastMemoryBits, kMostMemoryBits);
+    const Digit even(segment, bits);
+    const LogDigit skewed(segment, bits);
+    return fullest_bucket(from.keys, segment, even) >
+                   kLogDigitGain * fullest_bucket(from.keys, segment, skewed)
+               ? partition_by(skewed, from, segment, to)
+               : partition_by(even, from, segment, to);
   }
 
   /// Sorts a segment of `from` to the same positions of the output. See `sort_in_cache` for `fetch_next`.

@@ -104,6 +104,7 @@ TEST_P(Sorters, HandleExtremesAndClusters) {
     expect_shape_sorted(n, [](std::uint32_t bits) { return bits % 500 == 0 ? ~0u : bits % 30'000; });
     expect_shape_sorted(n, [](std::uint32_t bits) { return 0x7ffff000 + bits % 0x2000; });
     expect_shape_sorted(n, [](std::uint32_t bits) { return bits & 0x81818181; });
+    expect_shape_sorted(n, [](std::uint32_t bits) { return 0x80000005 + (bits / 4 >> bits % 31); });
   }
 }
 
