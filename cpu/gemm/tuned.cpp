@@ -8,10 +8,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <cstddef>
 #include <vector>
 
 #include "common/core/typed_contender.hpp"
+#include "cpu/runtime/cache_line.hpp"
 #include "workloads/gemm/gemm.hpp"
 
 // foreach_target.h includes this file again for each SIMD target, and must come before highway.h.
@@ -25,8 +27,6 @@ namespace fairspeed::gemm::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
-
-constexpr Index kLineBytes = 64;
 
 /// A tile is this many rows of vectors. Its sums take three quarters of the registers, and its factors the
 /// rest.
@@ -202,7 +202,10 @@ Index even_piece(Index length, Index most, Index multiple) {
 
 template <class T>
 void multiply(const Product<T>& p, Index most_depth, Index row_bytes, std::byte* scratch) {
-  const Index width = even_piece(p.n, row_bytes / Index{sizeof(T)}, kColumns<T>);
+  // Each thread packs its own columns of B and rows of A, which is least work if its share of C is square.
+  const auto square = static_cast<Index>(std::ceil(std::sqrt(1.0 * p.m * p.n / thread_count())));
+  const Index most_width = std::min(round_up(square, kColumns<T>), row_bytes / Index{sizeof(T)});
+  const Index width = even_piece(p.n, most_width, kColumns<T>);
   const Index depth = even_piece(p.k, most_depth, kLine<T>);
   const Index blocks = ceil_div(p.n, width);
   const Index threads = std::min<Index>(thread_count(), blocks * ceil_div(p.m, kRowsWorthPacking));
