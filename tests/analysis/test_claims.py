@@ -119,6 +119,12 @@ def test_no_factor_mixes_two_machines(judge):
     assert (found["same_method"], found["fair_excluded"], found["fair_included"]) == (None, None, None)
 
 
+def test_of_two_files_with_one_case_the_one_with_more_contenders_counts(judge):
+    fuller = [*case(), row("cpu/eigen", 0.01)]
+    for files in ((case(), fuller), (fuller, case())):
+        assert judge(f"factor = 9\n{NAIVE}", *files)["fair_excluded"] == near(10)
+
+
 def test_a_sweep_gives_the_stated_size_or_else_the_largest(judge):
     sweep = made_up.size_sweep("gemm")
     assert [one["params"]["n"] for one in judge('case.n = "2^14"', sweep)["cases"]] == [2**14]

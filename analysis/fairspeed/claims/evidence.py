@@ -88,4 +88,6 @@ def _merit(claim: Claim, group: list[Evidence]) -> tuple[object, ...]:
     qualified = all(speedup.qualified for speedup in first.fair)
     nearness = [-part for part in _distance(claim, first)]
     size = max(map(_bytes, group))
-    return *nearness, testable, qualified, size, not widened, len(group), first.results.provenance.started
+    contenders = len({row.contender for row in first.case.rows})
+    started = first.results.provenance.started
+    return *nearness, testable, qualified, size, not widened, len(group), contenders, started
