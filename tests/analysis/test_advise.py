@@ -261,7 +261,8 @@ def test_a_file_without_a_speedup_gets_one_line(advise):
 
 @pytest.mark.skipif(not RECORDED.exists(), reason="this is not a checkout")
 def test_the_program_advises_on_the_recorded_run(cli):
-    (run,) = json.loads(cli("advise", RECORDED, "--link", "pcie4", "--json").stdout)["runs"]
+    runs = json.loads(cli("advise", RECORDED, "--link", "pcie4", "--json").stdout)["runs"]
+    (run,) = (one for one in runs if one["device"] == "cuda")
     assert run["cases"]
     for case in run["cases"]:
         ratios = {mode["transfer"]: mode["ratio"] for mode in case["modes"]}
