@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -43,6 +44,12 @@ std::string recorded_comparison(const Results& here) {
     }
   }
   if (last.speedups.empty()) return {};
+  // One table is enough, so a second interface to the card is left out.
+  for (const auto& gpu : last.machine.gpus | std::views::drop(1)) {
+    const auto on_it = [&](const auto& row) { return row.device == gpu.device; };
+    std::erase_if(last.measurements, on_it);
+    std::erase_if(last.speedups, on_it);
+  }
   return "\nThe last recorded comparison, which was not measured in this run:\n\n" + render_summary(last);
 }
 

@@ -3,7 +3,8 @@
 import pytest
 
 import made_up
-from fairspeed.plots import LeftOut, Options, plots
+from fairspeed.compare.conditions import differences
+from fairspeed.plots import LeftOut, Options, plots, plots_across
 from fairspeed.report.tables import TABLES
 from fairspeed.results import Results
 from fairspeed.terminal import hardware
@@ -77,3 +78,20 @@ def test_a_card_with_two_interfaces_is_named_once(cli, tmp_path):
     cli("report", "run.json", "--out=report")
     platform = (tmp_path / "report/index.html").read_text().split("We measured with")[1].split("compiled")[0]
     assert platform.count("Example GPU") == 1
+
+
+def test_a_second_interface_makes_no_second_machine():
+    both = made_up.results([*made_up.case(), made_up.row("opencl/tuned", 0.002)])
+    assert differences(made_up.results(made_up.case()), both) == []
+    assert list(plots_across([both])) == []
+
+
+def test_a_second_interface_has_only_the_cases_and_steps_that_it_ran():
+    step, opencl = made_up.row("cpu/step1-simd", 0.05, tier="step"), made_up.row("opencl/tuned", 0.002)
+    results = made_up.results([*made_up.case(), step, opencl, *made_up.case("lbm")])
+    for name in ("speedups", "ladder"):
+        table = TABLES[name](results)[1]
+        assert [row.cells[0].text for row in table.rows] == ["gemm"]
+        assert not table.notes
+    drawn = plots(results, Options(figures=("steps",)))
+    assert [isinstance(one, LeftOut) for one in drawn] == [False, True]

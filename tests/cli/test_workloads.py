@@ -45,6 +45,7 @@ def test_without_a_gpu_the_cpu_side_runs_and_the_recorded_comparison_is_shown(ru
     last = json.loads((build / "share/fairspeed/paper-data/measured/standard.json").read_text())
     shown = done.stdout.split("last recorded comparison")[1]
     assert last["machine"]["gpus"][0]["model"] in shown and last["provenance"]["started"][:10] in shown
+    assert shown.count("search n=") == 1
     assert "no GPU" in refused("run", "search", "--require-gpu", env=NO_GPU)
 
 

@@ -44,7 +44,7 @@ def _rates_note(advice: Advice) -> str:
         return f"The link's rates are from {advice.surveyed.source}, {wording.date(advice.surveyed)}."
     return (
         "The link's rates are from the copy phases of the run's other cases. For a closer model of every "
-        "mode, add a file from fairspeed transfer on the same machine."
+        f"mode, add a file from fairspeed transfer --device {advice.device} on the same machine."
     )
 
 

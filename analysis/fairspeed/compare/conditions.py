@@ -2,6 +2,7 @@
 
 from fairspeed.records import CPU, AuditWarning
 from fairspeed.results import Results
+from fairspeed.terminal import cards
 
 
 def _machine(results: Results) -> dict[str, object]:
@@ -11,7 +12,7 @@ def _machine(results: Results) -> dict[str, object]:
         "usable CPUs": machine.cpu.cores_usable,
         "CPU quota": machine.cpu.quota,
         "SIMD target": machine.cpu.simd,
-        "GPU": ", ".join(machine.model(gpu.device) for gpu in machine.gpus),
+        "GPU": ", ".join(cards(machine)),
         "link": machine.link and f"PCIe {machine.link.generation} x{machine.link.width}",
         "host": ", ".join(sorted({row.machine or machine.host for row in results.measurements})),
     }
@@ -23,7 +24,7 @@ def _conditions(results: Results) -> dict[str, object]:
         "cache": ", ".join(sorted({row.cache for row in results.measurements})),
         "seed": provenance.seed,
         "build type": provenance.build_type,
-        "driver": ", ".join(gpu.driver for gpu in results.machine.gpus),
+        "driver": ", ".join(gpus[0].driver for gpus in cards(results.machine).values()),
         "compilers": ", ".join(compiler.version for compiler in provenance.compilers.values()),
     }
 

@@ -66,7 +66,8 @@ def plots_across(files: list[Results], options: Options | None = None) -> Iterat
     """The figures that set machines side by side. Unless they are chosen by name, they need two machines."""
     options = options or Options()
     found = machines.machines_of(files)
-    if machines.KIND not in options.figures or (options.figures == FIGURES and len(found) < 2):
+    several = len(files) > 1 and len(found) > 1
+    if machines.KIND not in options.figures or (options.figures == FIGURES and not several):
         return
     try:
         for view in machines.views(found, options):

@@ -107,7 +107,7 @@ class View:
         if len(cases) <= count:
             return cases
         groups = grouped(cases, lambda case: case.workload).values()
-        largest = [max(reversed(group), key=_items) for group in groups][:count]
+        largest = [max(reversed(group), key=_size) for group in groups][:count]
         which = "each workload" if len(largest) == len(groups) else f"the first {count} workloads"
         self.notes.append(f"Of {len(cases)} cases, only the largest of {which} is drawn.")
         return largest
@@ -167,5 +167,5 @@ class View:
         return {workload: telling_params(cases) for workload, cases in groups.items()}
 
 
-def _items(case: Case) -> float:
-    return max((row.work.items for row in case.rows), default=0)
+def _size(case: Case) -> tuple[float, float]:
+    return max(((row.work.bytes, row.work.items) for row in case.rows), default=(0, 0))

@@ -186,7 +186,7 @@ BLOCKS: dict[str, Callable[[Results], str]] = {
     "steps": _of_tables(causes.step_tables),
     "apis": _of_tables(causes.api_tables),
     "machine": _of_tables(machine_tables),
-    "speedups": _of_tables(speedup_tables),
+    "speedups": _of_tables(lambda results: speedup_tables(results)[:1]),
     "ladder": _of_tables(ladder_tables),
     "audit": _of_tables(findings.audit_tables),
     "energy": _of_tables(_energy),

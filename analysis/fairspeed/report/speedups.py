@@ -52,6 +52,13 @@ def ladder_tables(results: Results) -> list[Table]:
     return [_ladder_table(results, device) for device in devices(results) if device in stepped]
 
 
+def _cases_for(results: Results, device: str) -> list[Case]:
+    """A further device need not have a contender for every workload."""
+    if device == devices(results)[0]:
+        return results.cases
+    return [case for case in results.cases if any(row.device == device for row in case.rows)]
+
+
 def _case_cell(case: Case) -> Cell:
     return Cell(case.workload, case.title.removeprefix(case.workload).strip())
 
@@ -60,8 +67,9 @@ def _speedup_table(results: Results, device: str) -> Table:
     marks = Marks()
     transfers = results.transfer_modes(device)
     swept = len(wording.thread_counts(results)) > 1
+    cases = _cases_for(results, device)
     rows = []
-    for case in results.cases:
+    for case in cases:
         cpu = best(results, case)
         name = "" if cpu is None else cpu.contender + f", {_core.counted(cpu.threads, 'thread')}" * swept
         naive = naive_factor(case, device)
@@ -76,7 +84,7 @@ def _speedup_table(results: Results, device: str) -> Table:
             cells.append(Cell(marks.speedup(speedup), timed, wording.interval(speedup) if speedup else ""))
         rows.append(Row(cells))
 
-    means = results.means(device)
+    means = results.means(device, cases)
     if means.cases > 1:
         label = Cell("Geometric mean", _core.counted(len(means.workloads), "workload"))
         rows.append(Row([label, Cell(), *map(Cell, mean_texts(means, transfers, marks))], "total"))
@@ -164,7 +172,7 @@ def _ladder_table(results: Results, device: str) -> Table:
         caption += " A first call adds set-up and the upload of constant data, from ordinary memory."
     rows = [
         Row([_case_cell(case), *_ladder_cells(results, case, ladder, transfer, marks)])
-        for case in results.cases
+        for case in _cases_for(results, device)
         if (ladder := case.ladder(device))
     ]
     caption += " Below each factor are its two times."
