@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "common/core/installation.hpp"
+#include "common/results/cases.hpp"
 #include "common/results/results_file.hpp"
 #include "common/results/table.hpp"
 
@@ -45,8 +46,9 @@ std::string recorded_comparison(const Results& here) {
   }
   if (last.speedups.empty()) return {};
   // One table is enough, so a second interface to the card is left out.
-  for (const auto& gpu : last.machine.gpus | std::views::drop(1)) {
-    const auto on_it = [&](const auto& row) { return row.device == gpu.device; };
+  const std::vector<std::string> devices = gpu_devices(group_by_case(last));
+  for (const std::string& device : devices | std::views::drop(1)) {
+    const auto on_it = [&](const auto& row) { return row.device == device; };
     std::erase_if(last.measurements, on_it);
     std::erase_if(last.speedups, on_it);
   }

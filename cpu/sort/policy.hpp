@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/core/numbers.hpp"
+#include "cpu/runtime/cache_line.hpp"
 
 namespace fairspeed::sort {
 
@@ -40,6 +41,6 @@ constexpr Index kInputAhead = 2048;
 /// A thread takes up to this many neighbouring buckets, and fetches the next while it sorts one.
 constexpr Index kBucketsPerTask = 4;
 /// Keys in a cache line, and in the widest vector.
-constexpr Index kLineKeys = 16;
+constexpr Index kLineKeys = kLineBytes / sizeof(std::uint32_t);
 
 }  // namespace fairspeed::sort

@@ -34,7 +34,7 @@ def draw(view: View) -> Plot:
     available = [device for device in (CPU, view.device) if any(stages(case, device) for case in view.cases)]
     if not available:
         raise NoDataError("no contender of the tier step ran; mriq, coulomb and gemm have some")
-    if view.device not in available and view.file_name != view.kind:
+    if view.device not in available and view.device in view.results.gpu_devices()[1:]:
         raise NoDataError(f"no {view.device} contender of the tier step ran")
     devices = view.series(available)
     cases = [case for case in view.cases if any(stages(case, device) for device in devices)]

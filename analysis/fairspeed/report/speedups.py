@@ -172,7 +172,7 @@ def _ladder_table(results: Results, device: str) -> Table:
         caption += " A first call adds set-up and the upload of constant data, from ordinary memory."
     rows = [
         Row([_case_cell(case), *_ladder_cells(results, case, ladder, transfer, marks)])
-        for case in _cases_for(results, device)
+        for case in results.cases
         if (ladder := case.ladder(device))
     ]
     caption += " Below each factor are its two times."
