@@ -10,11 +10,13 @@ dependencies:
   - benchmark
   - bullet-cpp
   - cli11
+  - dlpack
   - eigen
   - fftw
   - fmt
   - gtest
   - libblas=*=*openblas
+  - libhwloc
   - libhwy
   - libjpeg-turbo
   - libopenblas=*=*pthreads*
@@ -35,4 +37,5 @@ dependencies:
   - pandas
   - pybind11
   - pytest
+  - pytest-xdist
   - threadpoolctl

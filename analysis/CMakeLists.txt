@@ -25,6 +25,8 @@ set(package ${PROJECT_BINARY_DIR}/python/fairspeed)
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 pybind11_add_module(fairspeed-python NO_EXTRAS ${sources})
 set_target_properties(fairspeed-python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
+find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
+target_include_directories(fairspeed-python SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
 target_link_libraries(fairspeed-python PRIVATE fairspeed)
 target_compile_definitions(fairspeed-python PRIVATE FAIRSPEED_VERSION="${PROJECT_VERSION}")
 # The work is done in the library, and optimising pybind11's templates takes most of the compile time.

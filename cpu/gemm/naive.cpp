@@ -1,7 +1,7 @@
 // The textbook triple loop, on one core and on all of them.
 #include "common/core/typed_contender.hpp"
 #include "workloads/gemm/gemm.hpp"
-#include "workloads/gemm/textbook.hpp"
+#include "workloads/gemm/kernels/textbook.hpp"
 
 namespace fairspeed::gemm {
 namespace {

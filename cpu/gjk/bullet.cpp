@@ -4,7 +4,7 @@
 // gives no common point without a penetration solver, and stops at thresholds that are fixed in metres.
 // A pair that the solver cannot finish in f32 gets the same second try as with every other contender.
 #include "common/core/typed_contender.hpp"
-#include "workloads/gjk/scalar.hpp"
+#include "workloads/gjk/kernels/scalar.hpp"
 
 #ifdef FAIRSPEED_HAS_BULLET
 #include <BulletCollision/CollisionShapes/btConvexHullShape.h>

@@ -1,6 +1,6 @@
 // GJK for one pair after another, with a scalar loop over the vertices, on one core and on all of them.
 #include "common/core/typed_contender.hpp"
-#include "workloads/gjk/scalar.hpp"
+#include "workloads/gjk/kernels/scalar.hpp"
 
 namespace fairspeed::gjk {
 namespace {

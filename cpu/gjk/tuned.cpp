@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "common/core/typed_contender.hpp"
-#include "workloads/gjk/scalar.hpp"
+#include "workloads/gjk/kernels/scalar.hpp"
 
 // foreach_target.h includes this file again for each SIMD target, and must come before highway.h.
 #undef HWY_TARGET_INCLUDE
@@ -46,7 +46,7 @@ HWY_INLINE Mask operator&&(Mask a, Mask b) { return hn::And(a, b); }
 HWY_INLINE Mask operator||(Mask a, Mask b) { return hn::Or(a, b); }
 HWY_INLINE Mask operator!(Mask a) { return hn::Not(a); }
 
-#include "workloads/gjk/iteration-inl.hpp"
+#include "workloads/gjk/kernels/iteration-inl.hpp"
 
 HWY_INLINE std::uint32_t bits_of(Mask mask) {
   std::uint8_t bytes[8] = {};

@@ -2,7 +2,7 @@
 #include <vector>
 
 #include "common/core/typed_contender.hpp"
-#include "workloads/lbm/textbook.hpp"
+#include "workloads/lbm/kernels/textbook.hpp"
 
 namespace fairspeed::lbm {
 namespace {

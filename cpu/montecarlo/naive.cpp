@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "common/core/typed_contender.hpp"
-#include "workloads/montecarlo/path.hpp"
+#include "workloads/montecarlo/kernels/path.hpp"
 
 namespace fairspeed::montecarlo {
 namespace {

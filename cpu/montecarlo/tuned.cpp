@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "common/core/typed_contender.hpp"
-#include "workloads/montecarlo/path.hpp"
+#include "workloads/montecarlo/kernels/path.hpp"
 
 // foreach_target.h includes this file again for each SIMD target, and must come before highway.h.
 #undef HWY_TARGET_INCLUDE

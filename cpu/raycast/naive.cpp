@@ -1,6 +1,6 @@
 // The textbook ray caster, on one core and on all of them.
 #include "common/core/typed_contender.hpp"
-#include "workloads/raycast/ray.hpp"
+#include "workloads/raycast/kernels/ray.hpp"
 
 namespace fairspeed::raycast {
 namespace {

@@ -8,7 +8,7 @@
 
 #include <hwy/highway.h>
 
-#include "workloads/raycast/bricks.hpp"
+#include "workloads/raycast/kernels/bricks.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace fairspeed::raycast::HWY_NAMESPACE {

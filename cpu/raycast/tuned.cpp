@@ -7,7 +7,7 @@
 
 #include "common/core/typed_contender.hpp"
 #include "cpu/runtime/cache_line.hpp"
-#include "workloads/raycast/bricks.hpp"
+#include "workloads/raycast/kernels/bricks.hpp"
 
 // foreach_target.h includes this file again for each SIMD target, and must come before highway.h.
 #undef HWY_TARGET_INCLUDE

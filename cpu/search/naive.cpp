@@ -1,6 +1,6 @@
 // Textbook binary search, on one core and on all of them.
 #include "common/core/typed_contender.hpp"
-#include "workloads/search/binary_search.hpp"
+#include "workloads/search/kernels/binary_search.hpp"
 #include "workloads/search/search.hpp"
 
 namespace fairspeed::search {

@@ -8,9 +8,9 @@
 
 #include "common/core/typed_contender.hpp"
 #include "cpu/runtime/cache_line.hpp"
-#include "workloads/search/radix_table.hpp"
+#include "workloads/search/kernels/radix_table.hpp"
+#include "workloads/search/kernels/tree.hpp"
 #include "workloads/search/search.hpp"
-#include "workloads/search/tree.hpp"
 
 // foreach_target.h includes this file again for each SIMD target, and must come before highway.h.
 #undef HWY_TARGET_INCLUDE

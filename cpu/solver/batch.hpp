@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "workloads/solver/relax.hpp"
+#include "workloads/solver/kernels/relax.hpp"
 
 namespace fairspeed::solver {
 

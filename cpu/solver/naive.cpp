@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "common/core/typed_contender.hpp"
-#include "workloads/solver/relax.hpp"
+#include "workloads/solver/kernels/relax.hpp"
 
 namespace fairspeed::solver {
 namespace {

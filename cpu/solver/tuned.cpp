@@ -10,7 +10,7 @@
 #include "common/core/typed_contender.hpp"
 #include "cpu/solver/batch.hpp"
 #include "cpu/solver/phases.hpp"
-#include "workloads/solver/regions.hpp"
+#include "workloads/solver/kernels/regions.hpp"
 
 // foreach_target.h includes this file again for each SIMD target, and must come before highway.h.
 #undef HWY_TARGET_INCLUDE

@@ -1,7 +1,7 @@
 // The textbook radix sort, on one core and on all of them.
 #include "common/core/typed_contender.hpp"
-#include "workloads/sort/counting_pass.hpp"
-#include "workloads/sort/spare_columns.hpp"
+#include "workloads/sort/kernels/counting_pass.hpp"
+#include "workloads/sort/kernels/spare_columns.hpp"
 
 namespace fairspeed::sort {
 namespace {

@@ -12,7 +12,7 @@
 #include "common/core/typed_contender.hpp"
 #include "cpu/sort/digit.hpp"
 #include "cpu/sort/policy.hpp"
-#include "workloads/sort/spare_columns.hpp"
+#include "workloads/sort/kernels/spare_columns.hpp"
 
 // foreach_target.h includes this file again for each SIMD target, and must come before highway.h.
 #undef HWY_TARGET_INCLUDE

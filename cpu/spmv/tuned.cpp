@@ -10,7 +10,7 @@
 
 #include "common/core/typed_contender.hpp"
 #include "cpu/runtime/cache_line.hpp"
-#include "workloads/spmv/formats.hpp"
+#include "workloads/spmv/kernels/formats.hpp"
 #include "workloads/spmv/spmv.hpp"
 
 // foreach_target.h includes this file again for each SIMD target, and must come before highway.h.

@@ -2,7 +2,7 @@
 #include "common/core/typed_contender.hpp"
 #include "gpu/runtime/cuda.hpp"
 #include "workloads/gemm/gemm.hpp"
-#include "workloads/gemm/textbook.hpp"
+#include "workloads/gemm/kernels/textbook.hpp"
 
 namespace fairspeed::gemm {
 namespace {

@@ -1,7 +1,7 @@
 // GJK with a thread for each pair, which loops over the vertices in device memory.
 #include "common/core/typed_contender.hpp"
 #include "gpu/runtime/cuda.hpp"
-#include "workloads/gjk/scalar.hpp"
+#include "workloads/gjk/kernels/scalar.hpp"
 
 namespace fairspeed::gjk {
 namespace {

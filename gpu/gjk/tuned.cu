@@ -8,7 +8,7 @@
 
 #include "common/core/typed_contender.hpp"
 #include "gpu/runtime/cuda.hpp"
-#include "workloads/gjk/scalar.hpp"
+#include "workloads/gjk/kernels/scalar.hpp"
 
 namespace fairspeed::gjk {
 namespace {

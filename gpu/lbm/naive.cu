@@ -1,7 +1,7 @@
 // The textbook scheme on two lattices, with a thread for each cell.
 #include "common/core/typed_contender.hpp"
 #include "gpu/runtime/cuda.hpp"
-#include "workloads/lbm/textbook.hpp"
+#include "workloads/lbm/kernels/textbook.hpp"
 
 namespace fairspeed::lbm {
 namespace {

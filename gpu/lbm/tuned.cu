@@ -7,7 +7,7 @@
 
 #include "common/core/typed_contender.hpp"
 #include "gpu/runtime/cuda.hpp"
-#include "workloads/lbm/textbook.hpp"
+#include "workloads/lbm/kernels/textbook.hpp"
 
 namespace fairspeed::lbm {
 namespace {

@@ -4,7 +4,7 @@
 #include "common/core/typed_contender.hpp"
 #include "gpu/runtime/cuda.hpp"
 #include "gpu/runtime/special.cuh"
-#include "workloads/montecarlo/path.hpp"
+#include "workloads/montecarlo/kernels/path.hpp"
 
 namespace fairspeed::montecarlo {
 

@@ -1,7 +1,7 @@
 // The textbook ray caster, with a thread for each pixel.
 #include "common/core/typed_contender.hpp"
 #include "gpu/runtime/cuda.hpp"
-#include "workloads/raycast/ray.hpp"
+#include "workloads/raycast/kernels/ray.hpp"
 
 namespace fairspeed::raycast {
 namespace {

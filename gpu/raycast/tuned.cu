@@ -7,7 +7,7 @@
 
 #include "common/core/typed_contender.hpp"
 #include "gpu/runtime/cuda.hpp"
-#include "workloads/raycast/march.hpp"
+#include "workloads/raycast/kernels/march.hpp"
 
 namespace fairspeed::raycast {
 namespace {

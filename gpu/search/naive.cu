@@ -1,7 +1,7 @@
 // Textbook binary search, with a thread for each query.
 #include "common/core/typed_contender.hpp"
 #include "gpu/runtime/cuda.hpp"
-#include "workloads/search/binary_search.hpp"
+#include "workloads/search/kernels/binary_search.hpp"
 #include "workloads/search/search.hpp"
 
 namespace fairspeed::search {

@@ -6,9 +6,9 @@
 // lanes reads a line in one request, 16 bytes a lane, and has its four queries' lines in flight together.
 #include "common/core/typed_contender.hpp"
 #include "gpu/runtime/cuda.hpp"
-#include "workloads/search/radix_table.hpp"
+#include "workloads/search/kernels/radix_table.hpp"
+#include "workloads/search/kernels/tree.hpp"
 #include "workloads/search/search.hpp"
-#include "workloads/search/tree.hpp"
 
 namespace fairspeed::search {
 namespace {

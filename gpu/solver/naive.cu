@@ -1,7 +1,7 @@
 // The textbook solver: a launch for each colour of each iteration, with a thread for each contact.
 #include "common/core/typed_contender.hpp"
 #include "gpu/solver/download.hpp"
-#include "workloads/solver/relax.hpp"
+#include "workloads/solver/kernels/relax.hpp"
 
 namespace fairspeed::solver {
 namespace {

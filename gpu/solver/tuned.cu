@@ -9,8 +9,8 @@
 
 #include "common/core/typed_contender.hpp"
 #include "gpu/solver/download.hpp"
-#include "workloads/solver/relax.hpp"
-#include "workloads/solver/relay.hpp"
+#include "workloads/solver/kernels/relax.hpp"
+#include "workloads/solver/kernels/relay.hpp"
 
 namespace fairspeed::solver {
 namespace {

@@ -1,8 +1,8 @@
 // The textbook radix sort, with a thread for each run of keys.
 #include "common/core/typed_contender.hpp"
 #include "gpu/runtime/cuda.hpp"
-#include "workloads/sort/counting_pass.hpp"
-#include "workloads/sort/spare_columns.hpp"
+#include "workloads/sort/kernels/counting_pass.hpp"
+#include "workloads/sort/kernels/spare_columns.hpp"
 
 namespace fairspeed::sort {
 namespace {

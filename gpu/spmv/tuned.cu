@@ -10,7 +10,7 @@
 
 #include "common/core/typed_contender.hpp"
 #include "gpu/runtime/cuda.hpp"
-#include "workloads/spmv/formats.hpp"
+#include "workloads/spmv/kernels/formats.hpp"
 #include "workloads/spmv/spmv.hpp"
 
 namespace fairspeed::spmv {

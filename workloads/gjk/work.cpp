@@ -1,7 +1,7 @@
 // How many steps a pair takes depends on its shapes, so they are counted on a sample of the pairs.
 #include <algorithm>
 
-#include "workloads/gjk/scalar.hpp"
+#include "workloads/gjk/kernels/scalar.hpp"
 
 namespace fairspeed::gjk {
 namespace {

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <vector>
 
-#include "workloads/solver/relax.hpp"
+#include "workloads/solver/kernels/relax.hpp"
 
 namespace fairspeed::solver {
 namespace {

@@ -1,5 +1,5 @@
-// The GJK iteration of workloads/gjk/iteration-inl.hpp, which explains it, in OpenCL C. With WIDE it is in
-// f64.
+// The GJK iteration of workloads/gjk/kernels/iteration-inl.hpp, which explains it, in OpenCL C. With WIDE it
+// is in f64.
 #if WIDE
 typedef double real;
 typedef double3 vec;

@@ -1,6 +1,6 @@
 // A search is limited by scattered reads of device memory, so each query makes as few as it can. It reads one
 // 64-byte line of the radix table, which settles it wherever the keys are not clustered, and otherwise
-// descends the tree. workloads/search/ describes both.
+// descends the tree. workloads/search/kernels/ describes both.
 
 INLINE uint keys_less(global const uint4* node, uint query) {
   const int4 less = (node[0] < query) + (node[1] < query) + (node[2] < query) + (node[3] < query);

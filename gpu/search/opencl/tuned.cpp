@@ -4,9 +4,9 @@
 #include "common/core/parallel.hpp"
 #include "common/core/typed_contender.hpp"
 #include "gpu/runtime/opencl.hpp"
-#include "workloads/search/radix_table.hpp"
+#include "workloads/search/kernels/radix_table.hpp"
+#include "workloads/search/kernels/tree.hpp"
 #include "workloads/search/search.hpp"
-#include "workloads/search/tree.hpp"
 
 namespace fairspeed::search {
 namespace {

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "tests/support/contenders.hpp"
-#include "workloads/montecarlo/path.hpp"
+#include "workloads/montecarlo/kernels/path.hpp"
 
 namespace fairspeed::test {
 namespace {

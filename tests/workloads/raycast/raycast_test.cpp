@@ -7,7 +7,7 @@
 #include "common/results/npy_writer.hpp"
 #include "tests/support/contenders.hpp"
 #include "tests/support/temporary_directory.hpp"
-#include "workloads/raycast/march.hpp"
+#include "workloads/raycast/kernels/march.hpp"
 #include "workloads/readers/image.hpp"
 
 namespace fairspeed::test {

@@ -5,8 +5,8 @@
 #include <cstring>
 #include <vector>
 
-#include "workloads/search/radix_table.hpp"
-#include "workloads/search/tree.hpp"
+#include "workloads/search/kernels/radix_table.hpp"
+#include "workloads/search/kernels/tree.hpp"
 
 namespace fairspeed::search {
 namespace {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "tests/support/contenders.hpp"
-#include "workloads/solver/relax.hpp"
-#include "workloads/solver/relay.hpp"
+#include "workloads/solver/kernels/relax.hpp"
+#include "workloads/solver/kernels/relay.hpp"
 
 namespace fairspeed::solver {
 namespace {

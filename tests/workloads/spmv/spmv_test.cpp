@@ -10,7 +10,7 @@
 #include "common/measure/plan.hpp"
 #include "tests/support/contenders.hpp"
 #include "tests/support/temporary_directory.hpp"
-#include "workloads/spmv/formats.hpp"
+#include "workloads/spmv/kernels/formats.hpp"
 
 namespace fairspeed::test {
 namespace {

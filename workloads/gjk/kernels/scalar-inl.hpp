@@ -14,4 +14,4 @@ FAIRSPEED_GJK_INLINE Real inverse_root(Real value) {
 #endif
 }
 
-#include "workloads/gjk/iteration-inl.hpp"
+#include "workloads/gjk/kernels/iteration-inl.hpp"

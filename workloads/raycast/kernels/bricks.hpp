@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "workloads/raycast/ray.hpp"
+#include "workloads/raycast/kernels/ray.hpp"
 
 namespace fairspeed::raycast {
 

@@ -1,4 +1,4 @@
-#include "workloads/raycast/bricks.hpp"
+#include "workloads/raycast/kernels/bricks.hpp"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 // number, so that they read the same few cache lines and never diverge.
 #pragma once
 
-#include "workloads/raycast/bricks.hpp"
+#include "workloads/raycast/kernels/bricks.hpp"
 
 namespace fairspeed::raycast {
 

@@ -11,7 +11,7 @@
 #include <cstdint>
 
 #include "common/core/numbers.hpp"
-#include "workloads/search/binary_search.hpp"
+#include "workloads/search/kernels/binary_search.hpp"
 
 namespace fairspeed::search {
 

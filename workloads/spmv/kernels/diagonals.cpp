@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "common/core/parallel.hpp"
-#include "workloads/spmv/formats.hpp"
+#include "workloads/spmv/kernels/formats.hpp"
 
 namespace fairspeed::spmv {
 namespace {

@@ -1,4 +1,4 @@
-#include "workloads/solver/regions.hpp"
+#include "workloads/solver/kernels/regions.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "workloads/montecarlo/kernels/philox.hpp"
 #include "workloads/montecarlo/montecarlo.hpp"
-#include "workloads/montecarlo/philox.hpp"
 
 namespace fairspeed::montecarlo {
 

@@ -1,4 +1,4 @@
-#include "workloads/solver/relay.hpp"
+#include "workloads/solver/kernels/relay.hpp"
 
 #include <algorithm>
 #include <utility>

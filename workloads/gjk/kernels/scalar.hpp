@@ -38,12 +38,12 @@ struct Batch {
 
 namespace wide {
 using Real = double;
-#include "workloads/gjk/scalar-inl.hpp"
+#include "workloads/gjk/kernels/scalar-inl.hpp"
 }  // namespace wide
 
 namespace scalar {
 using Real = float;
-#include "workloads/gjk/scalar-inl.hpp"  // NOLINT(readability-duplicate-include)
+#include "workloads/gjk/kernels/scalar-inl.hpp"  // NOLINT(readability-duplicate-include)
 
 FAIRSPEED_GJK_INLINE Vec load(const float* xyz) { return {xyz[0], xyz[1], xyz[2]}; }
 

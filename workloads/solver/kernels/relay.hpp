@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "workloads/solver/regions.hpp"
+#include "workloads/solver/kernels/regions.hpp"
 
 namespace fairspeed::solver {
 
