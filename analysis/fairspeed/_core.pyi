@@ -1,4 +1,4 @@
-"""The C++ results library. `fairspeed.results` and `fairspeed.ratios` give its structures types."""
+"""The C++ results library. `fairspeed.model` gives its structures types."""
 
 from collections.abc import Callable, Sequence
 from os import PathLike

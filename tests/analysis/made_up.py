@@ -5,7 +5,7 @@ Rows and documents are plain dictionaries in the file's format, for a test to sp
 
 import random
 
-from fairspeed.results import Results
+from fairspeed.model.results import Results
 
 WORKLOADS = (
     *("gemm", "fft", "sort", "search", "gjk", "saxpy", "spmv", "histogram"),

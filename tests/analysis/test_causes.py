@@ -4,10 +4,12 @@ import pytest
 
 import made_up
 from fairspeed.compare.conditions import differences
-from fairspeed.plots import LeftOut, Options, plots, plots_across
+from fairspeed.model.results import Results
+from fairspeed.plots.figures import plots, plots_across
+from fairspeed.plots.options import Options
+from fairspeed.plots.plot import LeftOut
 from fairspeed.report.tables import TABLES
-from fairspeed.results import Results
-from fairspeed.terminal import hardware
+from fairspeed.text.terminal import hardware
 
 KERNEL = {"launches": 2, "block_threads": 128, "registers": 96, "shared_bytes": 4096, "local_bytes": 0}
 

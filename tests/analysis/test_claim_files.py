@@ -3,7 +3,7 @@ import pytest
 from fairspeed import InputError
 from fairspeed.claims.claim import read_claim, select_claims, shipped_claims
 from fairspeed.claims.roofs import check_roofs
-from fairspeed.published import lee2010
+from fairspeed.model.published import lee2010
 from made_up import WORKLOADS
 
 

@@ -6,9 +6,10 @@ import math
 import pytest
 
 import made_up
-from fairspeed import InputError, program
+from fairspeed import InputError
 from fairspeed.cli import main
 from fairspeed.commands import claims as command
+from fairspeed.harness import program
 from made_up import case, row
 
 NAIVE = 'cpu.tier = "naive"\ncopies = "excluded"\n'

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from fairspeed.cli import main
-from fairspeed.results import Results
+from fairspeed.model.results import Results
 
 
 def entry(name, time, unit="ms", **fields):

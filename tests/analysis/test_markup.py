@@ -5,7 +5,7 @@ import io
 
 import pytest
 
-from fairspeed.markup import csv_text, latex, markdown
+from fairspeed.text.markup import csv_text, latex, markdown
 
 
 def test_a_spreadsheet_runs_no_cell_and_numbers_stay_numbers():

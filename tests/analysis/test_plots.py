@@ -11,7 +11,9 @@ from matplotlib.text import Text
 
 import made_up
 from fairspeed import InputError
-from fairspeed.plots import LeftOut, Options, Plot, plots
+from fairspeed.plots.figures import plots
+from fairspeed.plots.options import Options
+from fairspeed.plots.plot import LeftOut, Plot
 from fairspeed.plots.style import drawing
 
 

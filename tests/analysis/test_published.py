@@ -1,7 +1,7 @@
 import csv
 
 from fairspeed import _core
-from fairspeed.published import lee2010, lee2010_mean
+from fairspeed.model.published import lee2010, lee2010_mean
 
 
 def test_lee_et_als_rows_give_their_mean():

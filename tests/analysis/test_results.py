@@ -9,8 +9,8 @@ import pytest
 
 import made_up
 from fairspeed import InputError, cli
-from fairspeed.ratios import paired_ratio, unpaired_ratio
-from fairspeed.results import Results
+from fairspeed.model.ratios import paired_ratio, unpaired_ratio
+from fairspeed.model.results import Results
 
 EXAMPLE = Path(__file__).parent.parent / "data" / "results-format-1.json"
 

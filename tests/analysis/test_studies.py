@@ -8,11 +8,13 @@ import pytest
 
 import made_up
 from fairspeed import InputError
+from fairspeed.model.results import Results
 from fairspeed.plans.merge import merge
 from fairspeed.plans.progress import Progress
 from fairspeed.plans.work import PlannedCase, Work, case_key
-from fairspeed.plots import LeftOut, Options, plots_across
-from fairspeed.results import Results
+from fairspeed.plots.figures import plots_across
+from fairspeed.plots.options import Options
+from fairspeed.plots.plot import LeftOut
 
 SIZES = (1, 2, 3, 4)
 

@@ -3,10 +3,10 @@
 from fairspeed import _core
 from fairspeed.advice.gather import Advice
 from fairspeed.advice.model import LEAST_BYTES, MODES, Prediction, copied_bytes, seconds_of
-from fairspeed.report import wording
-from fairspeed.report.machine import size
-from fairspeed.report.table import Cell, Column, Row, Table
-from fairspeed.sweeps import grouped
+from fairspeed.model.sweeps import grouped
+from fairspeed.text import wording
+from fairspeed.text.table import Cell, Column, Row, Table
+from fairspeed.text.wording import size
 
 
 def signed(share: float) -> str:

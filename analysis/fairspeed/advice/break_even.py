@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from fairspeed.records import Params
-from fairspeed.sweeps import Sweep, crossing
+from fairspeed.model.records import Params
+from fairspeed.model.sweeps import Sweep, crossing
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from fairspeed.advice.break_even import BreakEven, break_even
 from fairspeed.advice.model import Model, Prediction
 from fairspeed.advice.worth import Assessor, Questions, Worth
-from fairspeed.results import Case, Results
-from fairspeed.sweeps import Sweep, size_sweeps
+from fairspeed.model.results import Case, Results
+from fairspeed.model.sweeps import Sweep, size_sweeps
 
 
 @dataclass(frozen=True)

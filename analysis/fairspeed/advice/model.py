@@ -7,10 +7,10 @@ from bisect import bisect_left
 from dataclasses import dataclass
 
 from fairspeed import _core
-from fairspeed.records import OVERLAPPED, PAGEABLE, PINNED, RESIDENT, STAGED, Measurement, Work
-from fairspeed.results import Case, Results
-from fairspeed.survey import BOTH, DOWNLOAD, UPLOAD, Survey
-from fairspeed.sweeps import grouped
+from fairspeed.model.records import OVERLAPPED, PAGEABLE, PINNED, RESIDENT, STAGED, Measurement, Work
+from fairspeed.model.results import Case, Results
+from fairspeed.model.sweeps import grouped
+from fairspeed.model.transfers import BOTH, DOWNLOAD, UPLOAD, Transfers
 
 MODES = (PINNED, PAGEABLE, STAGED, OVERLAPPED)
 # Below this many bytes, up and down together, fixed costs that the model does not know set the time.
@@ -36,7 +36,7 @@ class Curve:
         return y0 + (y1 - y0) * (size - x0) / (x1 - x0)
 
 
-def _surveyed(survey: Survey, method: str, direction: str) -> Curve | None:
+def _surveyed(survey: Transfers, method: str, direction: str) -> Curve | None:
     points = survey.usual(method, direction)
     return Curve([(size, point.median_seconds) for size, point in points.items()]) if points else None
 
@@ -55,13 +55,13 @@ def _buffers(work: Work, direction: str) -> tuple[int, float]:
     return next(((count, down) for count in (2, 3) if up == count * down), (1, up))
 
 
-def _queued(survey: Survey, direction: str) -> Curve | None:
+def _queued(survey: Transfers, direction: str) -> Curve | None:
     """A survey of a few bytes has no copies in chunks, and then each counts with its whole latency."""
     times = survey.queued(direction)
     return Curve(list(times.items())) if times else _surveyed(survey, PINNED, direction)
 
 
-def _concurrent(survey: Survey, up: float, down: float) -> float | None:
+def _concurrent(survey: Transfers, up: float, down: float) -> float | None:
     """What one slice adds to busy streams: both ways while both last, then the rest one way."""
     both, longer = _queued(survey, BOTH), _queued(survey, UPLOAD if up > down else DOWNLOAD)
     if not (both and longer and up + down):
@@ -109,7 +109,7 @@ def host_overhead(row: Measurement) -> float:
 class Model:
     """Without a survey, the link's curves come from the copy phases of the run's other cases."""
 
-    def __init__(self, results: Results, device: str, survey: Survey | None) -> None:
+    def __init__(self, results: Results, device: str, survey: Transfers | None) -> None:
         self._results = results
         self._device = device
         self._survey = survey

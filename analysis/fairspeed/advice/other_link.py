@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Self
 
 from fairspeed.advice.model import copied_bytes, host_overhead, same_contender, seconds_of
-from fairspeed.records import PINNED, Link, Measurement
-from fairspeed.results import Case
-from fairspeed.survey import DOWNLOAD, UPLOAD, Survey
+from fairspeed.model.records import PINNED, Link, Measurement
+from fairspeed.model.results import Case
+from fairspeed.model.transfers import DOWNLOAD, UPLOAD, Transfers
 
 # Bytes a second in one direction, after line coding, by PCIe generation.
 _LANE = {1: 0.25e9, 2: 0.5e9, 3: 0.985e9, 4: 1.969e9, 5: 3.938e9, 6: 7.563e9}
@@ -27,7 +27,7 @@ class OtherLink:
         return cls(name, EFFICIENCY * NOMINAL[name])
 
     def seconds(
-        self, case: Case, resident: Measurement, survey: Survey | None, own_link: Link | None
+        self, case: Case, resident: Measurement, survey: Transfers | None, own_link: Link | None
     ) -> float | None:
         """Latency stays the measured link's. None if the bytes are unknown and cannot be inferred."""
         pinned = same_contender(case, resident, PINNED)

@@ -7,13 +7,14 @@ from fairspeed.advice.gather import Advice
 from fairspeed.advice.model import seconds_of
 from fairspeed.advice.other_link import EFFICIENCY
 from fairspeed.advice.worth import Worth
-from fairspeed.records import CPU, Json
-from fairspeed.report import findings, wording
-from fairspeed.report.machine import link
-from fairspeed.report.table import Table
-from fairspeed.results import Case
-from fairspeed.sweeps import grouped, setting
-from fairspeed.terminal import columns, paragraph
+from fairspeed.model.records import CPU, Json
+from fairspeed.model.results import Case
+from fairspeed.model.sweeps import grouped, setting
+from fairspeed.report import findings
+from fairspeed.text import wording
+from fairspeed.text.table import Table
+from fairspeed.text.terminal import columns, paragraph
+from fairspeed.text.wording import link
 
 
 def _unswept(advice: Advice) -> list[Case]:

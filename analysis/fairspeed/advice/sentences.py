@@ -4,9 +4,9 @@ from fairspeed import _core
 from fairspeed.advice.break_even import BreakEven
 from fairspeed.advice.model import seconds_of
 from fairspeed.advice.worth import Outcome, Questions, Worth
-from fairspeed.records import OVERLAPPED, RESIDENT
-from fairspeed.report.wording import joules, sentence, series
-from fairspeed.sweeps import setting
+from fairspeed.model.records import OVERLAPPED, RESIDENT
+from fairspeed.model.sweeps import setting
+from fairspeed.text.wording import joules, sentence, series
 
 
 def _how(transfer: str) -> str:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from fairspeed.errors import InputError
-from fairspeed.records import CPU
-from fairspeed.report.machine import link
-from fairspeed.results import Results
+from fairspeed.model.records import CPU
+from fairspeed.model.results import Results
+from fairspeed.text.wording import link
 
 
 def _identity(results: Results, device: str) -> dict[str, object]:

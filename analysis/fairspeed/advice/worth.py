@@ -6,9 +6,9 @@ from typing import Self
 
 from fairspeed.advice.model import Prediction, copied_bytes, same_contender, seconds_of
 from fairspeed.advice.other_link import OtherLink
-from fairspeed.records import PINNED, RESIDENT, Measurement, Speedup
-from fairspeed.results import Case, Results
-from fairspeed.survey import Survey
+from fairspeed.model.records import PINNED, RESIDENT, Measurement, Speedup
+from fairspeed.model.results import Case, Results
+from fairspeed.model.transfers import Transfers
 
 _HOUR = 3600
 
@@ -114,7 +114,7 @@ class Worth:
 class Assessor:
     results: Results
     device: str
-    survey: Survey | None
+    survey: Transfers | None
     questions: Questions
 
     def worth(self, case: Case, predictions: list[Prediction]) -> Worth:

@@ -14,7 +14,7 @@ import numpy as np
 from fairspeed import _core
 from fairspeed.api.buffers import Buffer
 from fairspeed.api.failure import Skipped
-from fairspeed.records import CPU
+from fairspeed.model.records import CPU
 
 Array: TypeAlias = Any
 

@@ -13,7 +13,7 @@ from fairspeed.api.contender import Contender, library_of
 from fairspeed.api.pools import Pools
 from fairspeed.api.returned import Returned
 from fairspeed.api.workload import CaseAdapter, Memories, Value
-from fairspeed.records import CPU
+from fairspeed.model.records import CPU
 
 _Pairs: TypeAlias = list[tuple[str, str]]
 

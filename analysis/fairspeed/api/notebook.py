@@ -6,8 +6,8 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from fairspeed import results
 from fairspeed.errors import InputError
+from fairspeed.model import results
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -35,7 +35,9 @@ class Results(results.Results):
 
         Raises InputError where these results have no data for it.
         """
-        from fairspeed.plots import LeftOut, Options, plots
+        from fairspeed.plots.figures import plots
+        from fairspeed.plots.options import Options
+        from fairspeed.plots.plot import LeftOut
 
         options = Options.of({"style": style, "figures": [figure], figure: settings})
         drawn = next(plots(self, options))

@@ -18,7 +18,7 @@ from fairspeed.api.notebook import Results
 from fairspeed.api.running import run
 from fairspeed.api.workload import Check, Value, Work, Workload
 from fairspeed.errors import InputError
-from fairspeed.records import CPU
+from fairspeed.model.records import CPU
 
 
 def _dense(value: object, what: str) -> Array:

@@ -19,8 +19,8 @@ from fairspeed.api.notebook import Results
 from fairspeed.api.pools import Pools
 from fairspeed.api.workload import Value, Workload, WorkloadAdapter
 from fairspeed.errors import InputError
-from fairspeed.markup import one_line
-from fairspeed.records import PAGEABLE, PINNED, RESIDENT
+from fairspeed.model.records import PAGEABLE, PINNED, RESIDENT
+from fairspeed.text.markup import one_line
 
 _Path: TypeAlias = str | os.PathLike[str]
 _Setting: TypeAlias = Value | Iterable[Value]

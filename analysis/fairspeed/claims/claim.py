@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from fairspeed import _core
 from fairspeed.errors import InputError
-from fairspeed.records import Params
-from fairspeed.user_files import Table, suggestion
+from fairspeed.model.records import Params
+from fairspeed.text.user_files import Table, suggestion
 
 NOT_STATED = "not stated"
 ALL_THREADS = "all"

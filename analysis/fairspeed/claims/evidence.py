@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from fairspeed import _core
 from fairspeed.claims.claim import Claim
 from fairspeed.claims.method import Evidence, NotTestableError, reenact
-from fairspeed.records import Params
-from fairspeed.results import Results
+from fairspeed.model.records import Params
+from fairspeed.model.results import Results
 
 # In a sweep of sizes, a claim that names no size is tested on those that move this share of the most bytes.
 _LARGE_SHARE = 0.75

@@ -5,12 +5,13 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from fairspeed import __version__, program
+from fairspeed import _core
 from fairspeed.claims.claim import Claim
 from fairspeed.claims.method import thread_counts
-from fairspeed.records import Machine
-from fairspeed.results import Results
-from fairspeed.terminal import hardware
+from fairspeed.harness import program
+from fairspeed.model.records import Machine
+from fairspeed.model.results import Results
+from fairspeed.text.terminal import hardware
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Bench:
         if claim.plugin:
             arguments.append(f"--plugin={claim.plugin}")
 
-        digest = hashlib.sha256(ascii([arguments, __version__, hardware(self.machine)]).encode())
+        digest = hashlib.sha256(ascii([arguments, _core.VERSION, hardware(self.machine)]).encode())
         if claim.plugin:
             digest.update(Path(claim.plugin).read_bytes())
         path = (

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from itertools import product
 
 from fairspeed.claims.claim import ALL_THREADS, Claim, Span
-from fairspeed.records import CPU, RESIDENT, Measurement, Speedup
-from fairspeed.results import Case, Results
+from fairspeed.model.records import CPU, RESIDENT, Measurement, Speedup
+from fairspeed.model.results import Case, Results
 
 
 class NotTestableError(Exception):

@@ -8,10 +8,10 @@ from fairspeed.claims.claim import NOT_STATED, Claim, Side, Span
 from fairspeed.claims.evidence import differences
 from fairspeed.claims.finding import Finding, Trial
 from fairspeed.claims.method import Evidence
-from fairspeed.published import lee2010, lee2010_mean
-from fairspeed.records import CPU, RESIDENT, Json, Measurement, Speedup
-from fairspeed.results import Results
-from fairspeed.terminal import columns, hardware, paragraph
+from fairspeed.model.published import lee2010, lee2010_mean
+from fairspeed.model.records import CPU, RESIDENT, Json, Measurement, Speedup
+from fairspeed.model.results import Results
+from fairspeed.text.terminal import columns, hardware, paragraph
 
 _FOOTER = (
     "A range covers what the source leaves open, and is no confidence interval. The shares of baseline and "

@@ -10,7 +10,7 @@ from fairspeed.advice.output import as_json, as_text
 from fairspeed.advice.sources import survey_for
 from fairspeed.advice.worth import Questions
 from fairspeed.errors import InputError
-from fairspeed.results import Results
+from fairspeed.model.results import Results
 
 # Wide enough for any link or currency, and narrow enough that no product overflows.
 _LEAST, _MOST = 1e-6, 1e9

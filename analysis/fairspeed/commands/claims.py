@@ -5,15 +5,15 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
-from fairspeed import program
 from fairspeed.claims.claim import Claim, select_claims
 from fairspeed.claims.evidence import find_evidence, recorded_results
 from fairspeed.claims.finding import ABSENT, NOT_TESTABLE, REFUSED, Finding, assess, untested
 from fairspeed.claims.measure import Bench
 from fairspeed.claims.output import as_json, as_text
 from fairspeed.errors import InputError
-from fairspeed.results import Results
-from fairspeed.user_files import suggestion
+from fairspeed.harness import program
+from fairspeed.model.results import Results
+from fairspeed.text.user_files import suggestion
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -10,10 +10,10 @@ from fairspeed import _core
 from fairspeed.compare.change import add_spread_argument, assumption, share
 from fairspeed.compare.regressions import REGRESSIONS, Comparison, RowChange, SpeedupChange, compare
 from fairspeed.errors import InputError
-from fairspeed.markup import one_line
-from fairspeed.records import CPU, Json, Measurement
-from fairspeed.results import Results, results_files
-from fairspeed.terminal import columns, paragraph
+from fairspeed.model.records import CPU, Json, Measurement
+from fairspeed.model.results import Results, results_files
+from fairspeed.text.markup import one_line
+from fairspeed.text.terminal import columns, paragraph
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

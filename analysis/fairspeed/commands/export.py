@@ -5,15 +5,15 @@ import sys
 from pathlib import Path
 
 from fairspeed.errors import InputError
-from fairspeed.markup import markdown
+from fairspeed.model.results import Results
 from fairspeed.report.anonymize import anonymized
 from fairspeed.report.findings import caveats
 from fairspeed.report.gbench import gbench_json
 from fairspeed.report.latex import latex_tables
-from fairspeed.report.markdown import markdown_table
 from fairspeed.report.tables import TABLES
 from fairspeed.report.tidy import CSV_TABLES
-from fairspeed.results import Results
+from fairspeed.text.markdown import markdown_table
+from fairspeed.text.markup import markdown
 
 _TABLE_NAMES = {"csv": list(CSV_TABLES), "latex": list(TABLES), "markdown": list(TABLES), "gbench": []}
 

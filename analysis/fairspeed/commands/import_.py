@@ -12,9 +12,9 @@ from fairspeed.errors import InputError
 from fairspeed.importing.convert import convert
 from fairspeed.importing.mapping import Mapping, Rule, read_mapping
 from fairspeed.importing.recordings import read_recording
-from fairspeed.records import CPU
-from fairspeed.results import Results
-from fairspeed.terminal import paragraph
+from fairspeed.model.records import CPU
+from fairspeed.model.results import Results
+from fairspeed.text.terminal import paragraph
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

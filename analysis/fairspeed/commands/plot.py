@@ -6,12 +6,13 @@ import sys
 from pathlib import Path
 
 from fairspeed.errors import InputError
-from fairspeed.markup import one_line
-from fairspeed.plots import LeftOut, Options, plots, plots_across
+from fairspeed.model.results import Results, results_files
+from fairspeed.plots.figures import plots, plots_across
 from fairspeed.plots.names import check_names
-from fairspeed.plots.options import FIGURES, require_known
+from fairspeed.plots.options import FIGURES, Options, require_known
+from fairspeed.plots.plot import LeftOut
 from fairspeed.plots.style import STYLES
-from fairspeed.results import Results, results_files
+from fairspeed.text.markup import one_line
 
 _FORMATS = ("pdf", "svg", "png")
 

@@ -7,13 +7,15 @@ import string
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from fairspeed.plots import LeftOut, Options, Plot, plots, plots_across
+from fairspeed.model.results import Results, results_files
+from fairspeed.plots.figures import plots, plots_across
+from fairspeed.plots.options import Options
+from fairspeed.plots.plot import LeftOut, Plot
 from fairspeed.report.anonymize import anonymized
 from fairspeed.report.folder import check_folder, write_folder
 from fairspeed.report.page import Picture, Run, page
 from fairspeed.report.paper import latex_files
 from fairspeed.report.tidy import CSV_TABLES
-from fairspeed.results import Results, results_files
 
 _PAGE = "index.html"
 _COPY = "reported.json"

@@ -9,14 +9,15 @@ from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from fairspeed import _core, program
+from fairspeed import _core
 from fairspeed.compare.change import add_spread_argument, assumption, share
 from fairspeed.compare.conditions import differences
 from fairspeed.compare.reproduction import HELD, NOT_RERUN, Outcome, locate, outcomes, run_arguments
 from fairspeed.errors import InputError
-from fairspeed.records import AuditWarning, Json
-from fairspeed.results import Results
-from fairspeed.terminal import columns, hardware, paragraph
+from fairspeed.harness import program
+from fairspeed.model.records import AuditWarning, Json
+from fairspeed.model.results import Results
+from fairspeed.text.terminal import columns, hardware, paragraph
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -12,7 +12,6 @@ from pathlib import Path
 
 from fairspeed import _core
 from fairspeed.errors import InputError
-from fairspeed.markup import one_line
 from fairspeed.plans import output, slurm
 from fairspeed.plans.arrays import cluster_progress, in_queue, submit_array
 from fairspeed.plans.local import local_progress, run_here
@@ -20,6 +19,7 @@ from fairspeed.plans.merge import merge
 from fairspeed.plans.plan import Plan
 from fairspeed.plans.progress import Progress
 from fairspeed.plans.work import Work, work_of
+from fairspeed.text.markup import one_line
 
 _INTERRUPTED = 130
 _LONGEST_PAUSE = 60

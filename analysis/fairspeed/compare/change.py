@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from statistics import NormalDist
 
 from fairspeed import _core
-from fairspeed.records import Measurement
+from fairspeed.model.records import Measurement
 
 DEFAULT_SPREAD = 0.02
 

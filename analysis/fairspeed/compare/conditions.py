@@ -1,8 +1,8 @@
 """What differs between two runs, apart from the code."""
 
-from fairspeed.records import CPU, AuditWarning
-from fairspeed.results import Results
-from fairspeed.terminal import cards
+from fairspeed.model.records import CPU, AuditWarning
+from fairspeed.model.results import Results
+from fairspeed.text.terminal import cards
 
 
 def _machine(results: Results) -> dict[str, object]:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from fairspeed.compare.change import Change, Judge, scatter_by_device
-from fairspeed.records import Measurement, Speedup
-from fairspeed.results import Case, Results
+from fairspeed.model.records import Measurement, Speedup
+from fairspeed.model.results import Case, Results
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from pathlib import Path
 from fairspeed.compare.change import Change, Judge
 from fairspeed.compare.pairs import Factor, factors, judge_for, row_pairs
 from fairspeed.errors import InputError
-from fairspeed.records import Experiment
-from fairspeed.results import Results
+from fairspeed.model.records import Experiment
+from fairspeed.model.results import Results
 
 HELD, UNCLEAR, CHANGED, NOT_RERUN = "held", "unclear", "did not hold", "not rerun"
 

@@ -7,8 +7,8 @@ from fairspeed import _core
 from fairspeed.errors import InputError
 from fairspeed.importing.mapping import Mapping, Rule
 from fairspeed.importing.timing import Recording, Timing
-from fairspeed.records import CPU, RESIDENT, Json, Params
-from fairspeed.user_files import suggestion
+from fairspeed.model.records import CPU, RESIDENT, Json, Params
+from fairspeed.text.user_files import suggestion
 
 _NAMES_SHOWN = 8
 

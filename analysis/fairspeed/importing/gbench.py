@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from itertools import filterfalse
 
 from fairspeed.importing.timing import Recording, Timing, amount, argument_value
-from fairspeed.records import Json, Params
+from fairspeed.model.records import Json, Params
 
 _UNITS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1}
 _OPTION = re.compile(

@@ -1,7 +1,7 @@
 """nvbench's JSON, which has a mean for each state. The host's clock is used, as it is for every speedup."""
 
 from fairspeed.importing.timing import Recording, Timing, amount, argument_value
-from fairspeed.records import Json
+from fairspeed.model.records import Json
 
 _FORMAT = 1
 

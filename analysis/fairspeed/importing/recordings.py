@@ -7,7 +7,7 @@ from fairspeed.errors import InputError
 from fairspeed.importing.gbench import read_gbench
 from fairspeed.importing.nvbench import read_nvbench
 from fairspeed.importing.timing import Recording
-from fairspeed.user_files import read_text
+from fairspeed.text.user_files import read_text
 
 _LARGEST_MIB = 256
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from fairspeed.records import CPU, Params
+from fairspeed.model.records import CPU, Params
 
 # Their ratios and rates must stay finite.
 _SECONDS = 1e-30, 1e30

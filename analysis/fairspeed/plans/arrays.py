@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-from fairspeed import program
 from fairspeed.errors import InputError
+from fairspeed.harness import program
 from fairspeed.plans import slurm
 from fairspeed.plans.part import RUN
 from fairspeed.plans.progress import Progress, read_document

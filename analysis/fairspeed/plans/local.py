@@ -5,11 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-from fairspeed import program
 from fairspeed.errors import InputError
-from fairspeed.markup import one_line
+from fairspeed.harness import program
 from fairspeed.plans.progress import Progress, read_document
 from fairspeed.plans.work import Work
+from fairspeed.text.markup import one_line
 
 
 def local_progress(work: Work, study: Path) -> Progress:

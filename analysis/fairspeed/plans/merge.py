@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fairspeed.errors import InputError
+from fairspeed.model.edited import as_stored
+from fairspeed.model.records import Json
+from fairspeed.model.results import Results
+from fairspeed.model.sweeps import grouped
 from fairspeed.plans.progress import Progress, read_document
 from fairspeed.plans.work import CaseKey, case_key
-from fairspeed.records import Json
-from fairspeed.report.edited import as_stored
-from fairspeed.results import Results
-from fairspeed.sweeps import grouped
-from fairspeed.terminal import hardware
+from fairspeed.text.terminal import hardware
 
 _MOST_HOSTS = 4
 

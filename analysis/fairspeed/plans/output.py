@@ -5,11 +5,11 @@ import shlex
 from pathlib import Path
 
 from fairspeed import _core
-from fairspeed.markup import one_line
 from fairspeed.plans import local
 from fairspeed.plans.arrays import case_ranges
 from fairspeed.plans.progress import Progress
-from fairspeed.terminal import columns
+from fairspeed.text.markup import one_line
+from fairspeed.text.terminal import columns
 
 _MOST_JOBS = 4
 _LONGEST_COMMAND = 400

@@ -8,7 +8,7 @@ from typing import NoReturn, Self
 
 from fairspeed import _core
 from fairspeed.errors import InputError
-from fairspeed.user_files import Table
+from fairspeed.text.user_files import Table
 
 RUN, TRANSFER = "run", "transfer"
 

@@ -8,7 +8,7 @@ from typing import Self
 from fairspeed.errors import InputError
 from fairspeed.plans.part import PART_KEYS, Part
 from fairspeed.plans.target import TARGET_KEYS, Target
-from fairspeed.user_files import Table, suggestion
+from fairspeed.text.user_files import Table, suggestion
 
 _ONLY_PART = "main"
 

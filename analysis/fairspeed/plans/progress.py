@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fairspeed import _core
+from fairspeed.model.records import Json
 from fairspeed.plans.work import PlannedCase, Work
-from fairspeed.records import Json
 
 _JOB_SECONDS = 1800
 # The estimate leaves out generating and verifying, so a job is planned to fill only this much of its limit.

@@ -6,7 +6,7 @@ import subprocess
 from dataclasses import dataclass
 from typing import Self
 
-from fairspeed.user_files import Table
+from fairspeed.text.user_files import Table
 
 TARGET_KEYS = (
     *("partition", "constraint", "account", "gpus", "time", "exclusive", "options", "setup"),

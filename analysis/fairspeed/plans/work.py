@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeAlias
 
-from fairspeed import program
 from fairspeed.errors import InputError
+from fairspeed.harness import program
+from fairspeed.model.records import CPU, Json
 from fairspeed.plans.part import TRANSFER, Part
 from fairspeed.plans.plan import Plan
 from fairspeed.plans.target import Target
-from fairspeed.records import CPU, Json
 
 CaseKey: TypeAlias = tuple[str, frozenset[tuple[str, object]]]
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Self
 
 from fairspeed import _core
-from fairspeed.markup import Cell
+from fairspeed.model.records import Measurement, Speedup
+from fairspeed.model.results import Case, Rung
 from fairspeed.plots.names import params_text
-from fairspeed.records import Measurement, Speedup
-from fairspeed.results import Case, Rung
+from fairspeed.text.markup import Cell
 
 
 class Mark(enum.Enum):

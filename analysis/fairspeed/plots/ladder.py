@@ -4,14 +4,14 @@ Without a GPU it has the CPU's own rungs: what cores and tuning gain over one na
 """
 
 from fairspeed import _core
+from fairspeed.model.records import PAGEABLE, RESIDENT, STAGED
+from fairspeed.model.results import Case, Rung
 from fairspeed.plots.factor import Entry, Factor, factor_table, speedups_of
 from fairspeed.plots.plot import NoDataError, Plot
 from fairspeed.plots.sheet import Sheet, patch_key
 from fairspeed.plots.staircase import Series, Staircase
 from fairspeed.plots.style import BLUE, GREEN, MUTED, NAVY, ORANGE, RUST, SAND
 from fairspeed.plots.view import MOST_ROWS, View
-from fairspeed.records import PAGEABLE, RESIDENT, STAGED
-from fairspeed.results import Case, Rung
 
 NAIVE, THREADED, TUNED = "naive", "threaded", "tuned"
 _COLOURS = {PAGEABLE: GREEN, STAGED: RUST}

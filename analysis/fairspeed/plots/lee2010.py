@@ -1,6 +1,7 @@
 """Lee et al.'s ratios of 2010 beside today's."""
 
-from fairspeed import _core, published
+from fairspeed import _core
+from fairspeed.model import published
 from fairspeed.plots.dots import dot_chart
 from fairspeed.plots.factor import MEAN, Entry, Factor, factor_table, speedups_of, times
 from fairspeed.plots.plot import NoDataError, Plot

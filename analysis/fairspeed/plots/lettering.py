@@ -7,8 +7,8 @@ import matplotlib
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.textpath import text_to_path
 
-from fairspeed.markup import one_line
 from fairspeed.plots.style import SANS
+from fairspeed.text.markup import one_line
 
 # No figure is wide enough for more, and measuring is slow.
 _LONGEST = 400

@@ -8,6 +8,9 @@ from functools import cached_property
 from pathlib import Path
 
 from fairspeed import _core
+from fairspeed.model.records import RESIDENT, TRANSFER_MODES
+from fairspeed.model.results import Case, Results
+from fairspeed.model.sweeps import grouped
 from fairspeed.plots.dots import dot_chart
 from fairspeed.plots.factor import MEAN, Entry, Factor, Mark, factor_table, speedups_of, union
 from fairspeed.plots.names import matches, telling_params
@@ -16,9 +19,6 @@ from fairspeed.plots.plot import NoDataError, Plot
 from fairspeed.plots.sheet import Sheet, marker_key
 from fairspeed.plots.style import look
 from fairspeed.plots.view import MOST_ROWS, View, listed
-from fairspeed.records import RESIDENT, TRANSFER_MODES
-from fairspeed.results import Case, Results
-from fairspeed.sweeps import grouped
 
 KIND = "machines"
 

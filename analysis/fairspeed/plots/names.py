@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from fairspeed.model.results import Case, Results
+from fairspeed.model.sweeps import setting
+from fairspeed.model.transfers import DIRECTIONS
 from fairspeed.plots.options import Options, Settings, require_known
-from fairspeed.results import Case, Results
-from fairspeed.survey import DIRECTIONS
-from fairspeed.sweeps import setting
 
 _FIXED_SERIES = ("naive", "threaded", "tuned", "upload", "kernel", "download", "2010")
 

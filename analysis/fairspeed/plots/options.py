@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from fairspeed.errors import InputError
 from fairspeed.plots.style import STYLES
-from fairspeed.user_files import Table, suggestion
+from fairspeed.text.user_files import Table, suggestion
 
 FIGURES = (
     *("ladder", "speedup", "phases", "size", "scaling", "roofline", "steps"),

@@ -6,7 +6,8 @@ from matplotlib.axes import Axes
 
 from fairspeed import _core
 from fairspeed.errors import InputError
-from fairspeed.markup import Cell
+from fairspeed.model.records import RESIDENT, Measurement
+from fairspeed.model.results import Case
 from fairspeed.plots import lettering
 from fairspeed.plots.factor import is_doubtful, marks_of_rows, signs, words
 from fairspeed.plots.names import params_text
@@ -15,8 +16,7 @@ from fairspeed.plots.rows import Column, RowChart
 from fairspeed.plots.sheet import SMALL, Sheet, patch_key
 from fairspeed.plots.style import INK, NAVY, ORANGE, SAND
 from fairspeed.plots.view import MOST_ROWS, View
-from fairspeed.records import RESIDENT, Measurement
-from fairspeed.results import Case
+from fairspeed.text.markup import Cell
 
 _COLOURS = {"upload": ORANGE, "kernel": NAVY, "download": SAND}
 

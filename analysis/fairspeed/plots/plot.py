@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from matplotlib.figure import Figure
 
-from fairspeed.markup import Cell, csv_text
 from fairspeed.plots.style import Style, drawing
+from fairspeed.text.markup import Cell, csv_text
 
 # Without these, a file would carry the time at which it was written.
 _METADATA: dict[str, dict[str, None]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}

@@ -6,7 +6,9 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from fairspeed import _core
-from fairspeed.markup import Cell
+from fairspeed.model.records import CPU, Measurement
+from fairspeed.model.results import Case
+from fairspeed.model.sweeps import grouped
 from fairspeed.plots import lettering
 from fairspeed.plots.factor import Factor, marks_of_rows, signs, union
 from fairspeed.plots.names import params_text
@@ -15,9 +17,7 @@ from fairspeed.plots.scale import LogScale, with_suffix
 from fairspeed.plots.sheet import SMALL, Key, Sheet, marker_key
 from fairspeed.plots.style import MUTED, NAVY, ORANGE, LineStyle, Look
 from fairspeed.plots.view import View
-from fairspeed.records import CPU, Measurement
-from fairspeed.results import Case
-from fairspeed.sweeps import grouped
+from fairspeed.text.markup import Cell
 
 _BANDWIDTH = "bandwidth"
 _ROOF_LINES: tuple[LineStyle, ...] = ("-", "--", ":", "-.")

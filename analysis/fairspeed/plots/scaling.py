@@ -4,7 +4,10 @@ from typing import Any
 
 from matplotlib.lines import Line2D
 
-from fairspeed.markup import Cell
+from fairspeed.model.ratios import paired_ratio, unpaired_ratio
+from fairspeed.model.records import CPU, Measurement
+from fairspeed.model.results import Case
+from fairspeed.model.sweeps import grouped
 from fairspeed.plots.factor import FACTOR_COLUMNS, Factor, marks_of_rows
 from fairspeed.plots.names import params_text
 from fairspeed.plots.panels import MOST_IN_COLUMN, MOST_PANELS, Curve, Panel, draw_panels
@@ -13,10 +16,7 @@ from fairspeed.plots.scale import plain
 from fairspeed.plots.sheet import Sheet, marker_key
 from fairspeed.plots.style import MUTED, look
 from fairspeed.plots.view import View
-from fairspeed.ratios import paired_ratio, unpaired_ratio
-from fairspeed.records import CPU, Measurement
-from fairspeed.results import Case
-from fairspeed.sweeps import grouped
+from fairspeed.text.markup import Cell
 
 _MOST_SERIES = 12
 

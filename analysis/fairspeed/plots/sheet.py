@@ -16,12 +16,12 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from fairspeed.errors import InputError
-from fairspeed.markup import Cell
 from fairspeed.plots import lettering
 from fairspeed.plots.factor import Factor, Mark, Marks, is_doubtful
 from fairspeed.plots.plot import Plot
 from fairspeed.plots.style import INK, MUTED, Look
 from fairspeed.plots.view import View
+from fairspeed.text.markup import Cell
 
 # Lengths are in ems.
 SMALL = 0.875

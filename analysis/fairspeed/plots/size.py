@@ -4,7 +4,7 @@ import itertools
 import math
 from functools import partial
 
-from fairspeed.markup import Cell
+from fairspeed.model.sweeps import Sweep, crossing, grouped, size_sweeps
 from fairspeed.plots import lettering
 from fairspeed.plots.factor import FACTOR_COLUMNS, Factor, Mark, is_doubtful, signs, speedups_of
 from fairspeed.plots.names import params_text, telling_params
@@ -14,7 +14,7 @@ from fairspeed.plots.scale import with_suffix
 from fairspeed.plots.sheet import SMALL, Sheet, marker_key
 from fairspeed.plots.style import INK, Look
 from fairspeed.plots.view import View
-from fairspeed.sweeps import Sweep, crossing, grouped, size_sweeps
+from fairspeed.text.markup import Cell
 
 # Sizes that are all powers of two are written as "64Ki", and others as "40k".
 _UNITS = {2: 1024, 10: 1000}

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
-from fairspeed.markup import Cell
+from fairspeed.model.ratios import paired_ratio
+from fairspeed.model.records import CPU, Measurement
+from fairspeed.model.results import Case
+from fairspeed.model.steps import stages
 from fairspeed.plots import lettering
 from fairspeed.plots.factor import FACTOR_COLUMNS, Factor, marks_of_rows
 from fairspeed.plots.names import params_text
@@ -12,10 +15,7 @@ from fairspeed.plots.rows import Column, RowChart
 from fairspeed.plots.sheet import Sheet, patch_key
 from fairspeed.plots.style import NAVY, ORANGE
 from fairspeed.plots.view import MOST_ROWS, View
-from fairspeed.ratios import paired_ratio
-from fairspeed.records import CPU, Measurement
-from fairspeed.results import Case
-from fairspeed.steps import stages
+from fairspeed.text.markup import Cell
 
 _LINES_OF_CASE = 8
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from fairspeed.markup import Cell
+from fairspeed.model.records import PAGEABLE, PINNED, STAGED
+from fairspeed.model.transfers import BARE, BOTH, DIRECTIONS, Transfers
 from fairspeed.plots import lettering
 from fairspeed.plots.panels import Place, grid
 from fairspeed.plots.plot import NoDataError, Plot
@@ -13,9 +14,8 @@ from fairspeed.plots.scale import LogScale
 from fairspeed.plots.sheet import Sheet, marker_key
 from fairspeed.plots.style import INK, Look, look
 from fairspeed.plots.view import View
-from fairspeed.records import PAGEABLE, PINNED, STAGED
-from fairspeed.report.machine import joined, link, size
-from fairspeed.survey import BARE, BOTH, DIRECTIONS, Survey
+from fairspeed.text.markup import Cell
+from fairspeed.text.wording import joined, link, size
 
 PINNING = "pinning"
 _TITLES = {BOTH: "both at once, in all", PINNING: "pinning the memory"}
@@ -69,7 +69,7 @@ def _looks(methods: list[str]) -> dict[str, Look]:
     return _LOOKS | {method: look(index) for method, index in zip(others, free, strict=False)}
 
 
-def _panels(survey: Survey, methods: list[str]) -> dict[str, _Rates]:
+def _panels(survey: Transfers, methods: list[str]) -> dict[str, _Rates]:
     panels = {
         direction: {
             method: {at: point.rate / 1e9 for at, point in survey.usual(method, direction).items()}
@@ -104,7 +104,7 @@ def _curve(axes: Axes, curve: dict[int, float], own: Look, em: float) -> None:
     axes.plot(list(curve), list(curve.values()), markersize=0.36 * em, zorder=layer, **pen)
 
 
-def _table(survey: Survey, methods: list[str]) -> list[list[Cell]]:
+def _table(survey: Transfers, methods: list[str]) -> list[list[Cell]]:
     """With every choice of chunks and streams."""
     table: list[list[Cell]] = [
         ["series", "direction", "bytes", "chunk_bytes", "streams", "seconds", "bytes_per_second"]

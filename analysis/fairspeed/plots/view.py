@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from fairspeed import _core
+from fairspeed.model.records import CPU, RESIDENT, TRANSFER_MODES
+from fairspeed.model.results import Case, Means, Results
+from fairspeed.model.sweeps import grouped, setting
 from fairspeed.plots.names import matches, telling_params
 from fairspeed.plots.options import Options, Settings, require_known
 from fairspeed.plots.plot import NoDataError
 from fairspeed.plots.style import STYLES, Look, look
-from fairspeed.records import CPU, RESIDENT, TRANSFER_MODES
-from fairspeed.results import Case, Means, Results
-from fairspeed.sweeps import grouped, setting
 
 # About what a page holds.
 MOST_ROWS = 40

@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
-from fairspeed.records import Json
-from fairspeed.report.edited import as_stored
-from fairspeed.results import Results
+from fairspeed.model.edited import as_stored
+from fairspeed.model.records import Json
+from fairspeed.model.results import Results
 
 # Fields that hold the format's own words or the hardware's name. A host called "h100" must not change those.
 _KEPT = {

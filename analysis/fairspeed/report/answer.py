@@ -4,14 +4,13 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from fairspeed import _core
-from fairspeed.records import RESIDENT
-from fairspeed.report import wording
-from fairspeed.report.machine import size
+from fairspeed.model.records import RESIDENT
+from fairspeed.model.results import Case, Results
+from fairspeed.model.transfers import DIRECTIONS, Transfers
 from fairspeed.report.speedups import best, best_of_tier, left_out, mean_texts, naive_factor
-from fairspeed.report.table import Cell
-from fairspeed.report.wording import MISSING, Marks
-from fairspeed.results import Case, Results
-from fairspeed.survey import DIRECTIONS, Survey
+from fairspeed.text import wording
+from fairspeed.text.table import Cell
+from fairspeed.text.wording import MISSING, Marks, size
 
 _NAIVE = "against one naive thread"
 
@@ -55,7 +54,7 @@ def answer(results: Results, device: str) -> Answer:
     return Answer(hardware, shown, sentences, [_verdicts(results, device, mode) for mode in transfers])
 
 
-def _link_answer(results: Results, survey: Survey) -> Answer:
+def _link_answer(results: Results, survey: Transfers) -> Answer:
     largest = [list(points.values())[-1] for way in DIRECTIONS if (points := survey.best(way))]
     figures = {
         f"best rate, {point.direction}": Cell(

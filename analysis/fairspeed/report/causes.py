@@ -3,14 +3,13 @@
 from itertools import combinations, pairwise
 
 from fairspeed import _core
-from fairspeed.ratios import paired_ratio
-from fairspeed.records import RESIDENT, Measurement
-from fairspeed.report import wording
-from fairspeed.report.machine import size
-from fairspeed.report.table import Cell, Column, Row, Table, by_case, plain_row, unless_empty
-from fairspeed.report.wording import Marks
-from fairspeed.results import Case, Results
-from fairspeed.steps import all_stages
+from fairspeed.model.ratios import paired_ratio
+from fairspeed.model.records import RESIDENT, Measurement
+from fairspeed.model.results import Case, Results
+from fairspeed.model.steps import all_stages
+from fairspeed.text import wording
+from fairspeed.text.table import Cell, Column, Row, Table, by_case, plain_row, unless_empty
+from fairspeed.text.wording import Marks, size
 
 _RESOURCES = ("arithmetic", "special-functions", "bandwidth", "random-access", "latency", "link")
 _CONTENDER = Column("Contender", kind="name")

@@ -1,9 +1,9 @@
 """The table of the energy that each row's call took."""
 
-from fairspeed.records import Measurement
-from fairspeed.report import wording
-from fairspeed.report.table import Column, Row, Table, by_case, plain_row, unless_empty
-from fairspeed.results import Case, Results
+from fairspeed.model.records import Measurement
+from fairspeed.model.results import Case, Results
+from fairspeed.text import wording
+from fairspeed.text.table import Column, Row, Table, by_case, plain_row, unless_empty
 
 
 def _clocks(row: Measurement) -> list[str]:

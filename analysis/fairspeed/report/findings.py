@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from fairspeed.records import AuditWarning, Measurement
-from fairspeed.report import wording
-from fairspeed.report.table import Cell, Column, Row, Table, plain_row
-from fairspeed.results import Results
+from fairspeed.model.records import AuditWarning, Measurement
+from fairspeed.model.results import Results
+from fairspeed.text import wording
+from fairspeed.text.table import Cell, Column, Row, Table, plain_row
 
 
 def warnings(results: Results) -> dict[AuditWarning, list[str]]:

@@ -2,9 +2,9 @@
 
 import json
 
-from fairspeed.records import CPU, Json, Measurement
+from fairspeed.model.records import CPU, Json, Measurement
+from fairspeed.model.results import Results
 from fairspeed.report.measurements import in_other_arithmetic
-from fairspeed.results import Results
 
 
 def gbench_json(results: Results) -> str:

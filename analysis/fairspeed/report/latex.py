@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from fairspeed.markup import latex
-from fairspeed.report.table import Cell, Row, Table
+from fairspeed.text.markup import latex
+from fairspeed.text.table import Cell, Row, Table
 
 # A longer table is cut into several floats, since longtable does not work in two-column papers.
 _MOST_LINES = 50

@@ -1,13 +1,12 @@
-"""The tables of a link survey, and of overlapped rows against a bare concurrent copy."""
+"""The tables of a link survey."""
 
 from fairspeed import _core
-from fairspeed.records import OVERLAPPED, PINNED, STAGED
-from fairspeed.report import wording
-from fairspeed.report.machine import joined, link, size
-from fairspeed.report.table import Cell, Column, Row, Table, plain_row
-from fairspeed.report.wording import MISSING
-from fairspeed.results import Results
-from fairspeed.survey import BARE, BOTH, DIRECTIONS, DOWNLOAD, UPLOAD, Point, Survey
+from fairspeed.model.records import PINNED, STAGED
+from fairspeed.model.results import Results
+from fairspeed.model.transfers import BARE, BOTH, DIRECTIONS, DOWNLOAD, UPLOAD, Point, Transfers
+from fairspeed.text import wording
+from fairspeed.text.table import Cell, Column, Row, Table, plain_row
+from fairspeed.text.wording import MISSING, joined, link, size
 
 _HEADINGS = {UPLOAD: "Upload", DOWNLOAD: "Download", BOTH: "Both at once"}
 _SIZE = Column("Size")
@@ -26,7 +25,7 @@ def _best_cell(point: Point | None) -> Cell:
     )
 
 
-def _best(results: Results, survey: Survey) -> Table:
+def _best(results: Results, survey: Transfers) -> Table:
     best = [survey.best(direction) for direction in DIRECTIONS]
     rows = [
         Row([Cell(size(at)), *(_best_cell(points.get(at)) for points in best)])
@@ -38,7 +37,7 @@ def _best(results: Results, survey: Survey) -> Table:
     return Table(f"The best method for each size, on {where}:", columns, rows, [note])
 
 
-def _methods(survey: Survey) -> Table:
+def _methods(survey: Transfers) -> Table:
     largest = max(point.bytes for point in survey.points)
     latencies = {(fit.method, fit.direction): wording.duration(fit.latency_seconds) for fit in survey.fits}
     rows = []
@@ -58,7 +57,7 @@ def _methods(survey: Survey) -> Table:
     )
 
 
-def _shares(survey: Survey) -> Table:
+def _shares(survey: Transfers) -> Table:
     pairs = [(PINNED, BARE, way) for way in DIRECTIONS] + [
         (STAGED, PINNED, way) for way in (UPLOAD, DOWNLOAD)
     ]
@@ -74,7 +73,7 @@ def _shares(survey: Survey) -> Table:
     return Table("One rate over another, with each method as a run uses it:", columns, rows)
 
 
-def _pinning(survey: Survey) -> Table:
+def _pinning(survey: Transfers) -> Table:
     costs = {(cost.bytes, cost.method): wording.duration(cost.seconds) for cost in survey.pinning}
     methods = list(dict.fromkeys(method for _, method in costs))
     rows = [
@@ -91,19 +90,3 @@ def link_tables(results: Results) -> list[Table]:
         return []
     tables = _best(results, survey), _methods(survey), _shares(survey), _pinning(survey)
     return [table.without_empty_columns() for table in tables if table.rows]
-
-
-def overlap_tables(results: Results, device: str) -> list[Table]:
-    """Empty without an overlapped time."""
-    rows = []
-    for case in results.cases:
-        row = results.best_row(case.side(device, OVERLAPPED))
-        if row and row.median_seconds and row.overlap and (bare := row.overlap.bare_seconds) > 0:
-            sizes = (size(int(count or 0)) for count in (row.work.upload_bytes, row.work.download_bytes))
-            times = map(wording.duration, (row.median_seconds, bare))
-            ratio = f"{row.median_seconds / bare:.2f}"
-            rows.append(plain_row(case.title, *sizes, str(row.overlap.slices), *times, ratio))
-    columns = [Column("Case", kind="name")]
-    columns += map(Column, ("Up", "Down", "Slices", "Overlapped", "Bare copy", "Ratio"))
-    caption = "Overlapped calls, kernel included, against a bare concurrent copy of the same bytes:"
-    return [Table(caption, columns, rows)] if rows else []

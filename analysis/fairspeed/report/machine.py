@@ -1,24 +1,10 @@
 """The table of the machine and the build."""
 
 from fairspeed import _core
-from fairspeed.records import CPU, Cpu, Machine, Provenance
-from fairspeed.report.table import Column, Table, plain_row
-from fairspeed.results import Results
-
-
-def size(count: int) -> str:
-    """In binary units; empty for an unknown size."""
-    power = min((count.bit_length() - 1) // 10, 4)
-    return f"{count / 1024**power:.4g} {('B', 'KiB', 'MiB', 'GiB', 'TiB')[power]}" if count > 0 else ""
-
-
-def joined(*parts: object) -> str:
-    """Leaves out what is unknown: empty, zero or None."""
-    return ", ".join(str(part) for part in parts if part)
-
-
-def link(machine: Machine) -> str:
-    return f"PCIe {machine.link.generation} x{machine.link.width}" if machine.link else ""
+from fairspeed.model.records import CPU, Cpu, Provenance
+from fairspeed.model.results import Results
+from fairspeed.text.table import Column, Table, plain_row
+from fairspeed.text.wording import joined, link, size
 
 
 def version(provenance: Provenance) -> str:

@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 
-from fairspeed.markup import latex
-from fairspeed.records import CPU, TRANSFER_MODES
-from fairspeed.report import wording
+from fairspeed.model.records import CPU, TRANSFER_MODES
+from fairspeed.model.results import Case, Results
 from fairspeed.report.speedups import best, devices, naive_factor
-from fairspeed.report.wording import MISSING, Marks
-from fairspeed.results import Case, Results
+from fairspeed.text import wording
+from fairspeed.text.markup import latex
+from fairspeed.text.wording import MISSING, Marks
 
 _HEAD = r"""% fairspeed's headline numbers. Write {} after a macro to keep the space that follows it.
 % Speedups are geometric means; \fsValue@SUFFIX@{CASE}{FIELD} gives the figures of one case, listed below.

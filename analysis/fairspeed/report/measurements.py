@@ -1,11 +1,11 @@
 """The table of every row's time."""
 
 from fairspeed import _core
-from fairspeed.records import CPU, RESIDENT, Measurement
-from fairspeed.report import wording
-from fairspeed.report.table import Cell, Column, Row, Table, plain_row, unless_empty
-from fairspeed.report.wording import Marks
-from fairspeed.results import Results
+from fairspeed.model.records import CPU, RESIDENT, Measurement
+from fairspeed.model.results import Results
+from fairspeed.text import wording
+from fairspeed.text.table import Cell, Column, Row, Table, plain_row, unless_empty
+from fairspeed.text.wording import Marks
 
 
 def in_other_arithmetic(row: Measurement) -> bool:

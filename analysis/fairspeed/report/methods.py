@@ -3,12 +3,14 @@
 import re
 
 from fairspeed import _core
-from fairspeed.records import CPU, OVERLAPPED, PAGEABLE, PINNED, RESIDENT, STAGED, Compiler, Measurement
-from fairspeed.report import findings, wording
-from fairspeed.report.machine import joined, link, size, version
+from fairspeed.model.records import CPU, OVERLAPPED, PAGEABLE, PINNED, RESIDENT, STAGED, Compiler, Measurement
+from fairspeed.model.results import Results
+from fairspeed.report import findings
+from fairspeed.report.machine import version
 from fairspeed.report.measurements import in_other_arithmetic
-from fairspeed.results import Results
-from fairspeed.terminal import cards
+from fairspeed.text import wording
+from fairspeed.text.terminal import cards
+from fairspeed.text.wording import joined, link, size
 
 _MEMORY = {
     PINNED: "pinned host memory",

@@ -8,8 +8,8 @@ from html import escape
 from importlib.resources import files
 
 from fairspeed import _core
-from fairspeed.markup import one_line
-from fairspeed.report import findings, wording
+from fairspeed.model.results import Results
+from fairspeed.report import findings
 from fairspeed.report.answer import answer
 from fairspeed.report.causes import api_tables, kernel_tables, limit_tables, step_tables
 from fairspeed.report.energy import energy_tables
@@ -18,8 +18,9 @@ from fairspeed.report.machine import machine_tables
 from fairspeed.report.measurements import measurement_tables
 from fairspeed.report.methods import methods
 from fairspeed.report.speedups import devices, ladder_tables, speedup_tables
-from fairspeed.report.table import Cell, Row, Table
-from fairspeed.results import Results
+from fairspeed.text import wording
+from fairspeed.text.markup import one_line
+from fairspeed.text.table import Cell, Row, Table
 
 # With more rows than this, a table scrolls in its own box and does not bury what follows it.
 _LONG_TABLE = 40

@@ -2,12 +2,12 @@
 
 import textwrap
 
-from fairspeed.markup import latex
+from fairspeed.model.results import Results
 from fairspeed.report.latex import latex_tables
 from fairspeed.report.macros import macros
 from fairspeed.report.methods import methods
 from fairspeed.report.tables import TABLES
-from fairspeed.results import Results
+from fairspeed.text.markup import latex
 
 _PREAMBLE = r"""% Shows what a paper can take from this report. Compile it with pdflatex, in this folder.
 \documentclass[twocolumn]{article}

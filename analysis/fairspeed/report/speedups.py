@@ -1,11 +1,11 @@
 """The tables of ratios: the fair speedups, and the ladder down to them. Each ratio has its times by it."""
 
 from fairspeed import _core
-from fairspeed.records import CPU, PAGEABLE, RESIDENT, Measurement
-from fairspeed.report import wording
-from fairspeed.report.table import Cell, Column, Row, Table
-from fairspeed.report.wording import MISSING, UNQUALIFIED, Marks
-from fairspeed.results import Case, Ladder, Means, Results, Rung
+from fairspeed.model.records import CPU, PAGEABLE, RESIDENT, Measurement
+from fairspeed.model.results import Case, Ladder, Means, Results, Rung
+from fairspeed.text import wording
+from fairspeed.text.table import Cell, Column, Row, Table
+from fairspeed.text.wording import MISSING, UNQUALIFIED, Marks
 
 _CASE = Column("Case", kind="name")
 

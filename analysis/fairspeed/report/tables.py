@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from fairspeed.model.results import Results
 from fairspeed.report.causes import api_tables, kernel_tables, limit_tables, step_tables
 from fairspeed.report.energy import energy_tables
 from fairspeed.report.findings import audit_tables, failure_tables
@@ -9,8 +10,7 @@ from fairspeed.report.link import link_tables
 from fairspeed.report.machine import machine_tables
 from fairspeed.report.measurements import measurement_tables
 from fairspeed.report.speedups import ladder_tables, speedup_tables
-from fairspeed.report.table import Table
-from fairspeed.results import Results
+from fairspeed.text.table import Table
 
 TABLES: dict[str, Callable[[Results], list[Table]]] = {
     "speedups": speedup_tables,

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from fairspeed.markup import Cell, csv_text
-from fairspeed.records import AuditWarning, Measurement
+from fairspeed.model.records import AuditWarning, Measurement
+from fairspeed.model.results import Case, Results
 from fairspeed.report.speedups import best
-from fairspeed.results import Case, Results
+from fairspeed.text.markup import Cell, csv_text
 
 _IDENTITY = ("contender", "device", "tier", "arithmetic", "threads", "transfer", "cache")
 _OUTCOME = (

@@ -5,12 +5,11 @@ from pathlib import Path
 import pytest
 
 import made_up
-from fairspeed.report.regenerate import main, shown_figures, stale_tables
+from docs.regenerate import main, shown_figures, stale_tables
 
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.skipif(not (ROOT / "paper-data").exists(), reason="this is not a checkout")
 def test_the_tables_of_the_readme_and_docs_match_the_recorded_results():
     stale = [*stale_tables(ROOT), *(path for path in shown_figures(ROOT) if not path.exists())]
     assert not stale, "run paper-data/regenerate"

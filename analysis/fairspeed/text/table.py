@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from itertools import compress
 from typing import Literal
 
-from fairspeed.report.wording import MISSING
-from fairspeed.results import Case
+from fairspeed.model.results import Case
+from fairspeed.text.wording import MISSING
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 import re
 
-from fairspeed.records import Measurement
-from fairspeed.results import Case
-from fairspeed.sweeps import grouped
+from fairspeed.model.records import Measurement
+from fairspeed.model.results import Case
+from fairspeed.model.sweeps import grouped
 
 _ORDER = ("naive", "threaded", "step", "tuned")
 

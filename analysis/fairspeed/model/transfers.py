@@ -1,9 +1,9 @@
-"""What `fairspeed transfer` records about the link, under the names of docs/results-format.md."""
+"""The link's rates, as `fairspeed transfer` records them, under the names of docs/results-format.md."""
 
 from dataclasses import dataclass
 from typing import Self
 
-from fairspeed.records import PINNED, Json, build
+from fairspeed.model.records import PINNED, Json, build
 
 UPLOAD, DOWNLOAD, BOTH = DIRECTIONS = "upload", "download", "both"
 # The reference: the GPU's own copy call, with none of our code around it.
@@ -44,7 +44,7 @@ class Fit:
 
 
 @dataclass(frozen=True)
-class Survey:
+class Transfers:
     device: str
     points: list[Point]
     pinning: list[Pinning]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
-from fairspeed.results import Case
+from fairspeed.model.results import Case
 
 _Item = TypeVar("_Item")
 _Key = TypeVar("_Key", bound=Hashable)

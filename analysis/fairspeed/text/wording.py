@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from fairspeed import _core
-from fairspeed.records import CPU, RESIDENT, Measurement, Speedup
-from fairspeed.results import Results, Rung
+from fairspeed.model.records import CPU, RESIDENT, Machine, Measurement, Speedup
+from fairspeed.model.results import Results, Rung
 
 MISSING = "–"
 ROUGH = "~"
@@ -35,6 +35,21 @@ def joules(value: float | None) -> str:
         return MISSING
     scale, unit = next(((s, u) for s, u in ((1, "J"), (1e-3, "mJ")) if value >= s), (1e-6, "µJ"))
     return f"{_core.figure(value / scale)} {unit}"
+
+
+def size(count: int) -> str:
+    """In binary units; empty for an unknown size."""
+    power = min((count.bit_length() - 1) // 10, 4)
+    return f"{count / 1024**power:.4g} {('B', 'KiB', 'MiB', 'GiB', 'TiB')[power]}" if count > 0 else ""
+
+
+def joined(*parts: object) -> str:
+    """Leaves out what is unknown: empty, zero or None."""
+    return ", ".join(str(part) for part in parts if part)
+
+
+def link(machine: Machine) -> str:
+    return f"PCIe {machine.link.generation} x{machine.link.width}" if machine.link else ""
 
 
 def sentence(text: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from fairspeed import _core
-from fairspeed.records import (
+from fairspeed.model.records import (
     CPU,
     RESIDENT,
     AuditWarning,
@@ -20,7 +20,7 @@ from fairspeed.records import (
     build,
     warnings_of,
 )
-from fairspeed.survey import Survey
+from fairspeed.model.transfers import Transfers
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ class Results:
         self.machine = Machine.of(document["machine"])
         self.measurements = [Measurement.of(fields) for fields in document["measurements"]]
         self.speedups = [Speedup.of(fields) for fields in document["speedups"]]
-        self.transfers = Survey.of(document["transfers"]) if document.get("transfers") else None
+        self.transfers = Transfers.of(document["transfers"]) if document.get("transfers") else None
         self.cases = [self._case(fields) for fields in loaded.cases()]
         self._row_index = {row: index for index, row in enumerate(self.measurements)}
         self._case_index = {case.key: index for index, case in enumerate(self.cases)}

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from fairspeed import _core
 from fairspeed.errors import InputError
-from fairspeed.markup import one_line
-from fairspeed.records import Json, Machine
-from fairspeed.results import Results
+from fairspeed.model.records import Json, Machine
+from fairspeed.model.results import Results
+from fairspeed.text.markup import one_line
 
 _CONTENDER_FAILED = 1
 

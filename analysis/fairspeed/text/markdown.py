@@ -1,7 +1,7 @@
 """Tables in GitHub's Markdown."""
 
-from fairspeed.markup import markdown
-from fairspeed.report.table import Cell, Row, Table
+from fairspeed.text.markup import markdown
+from fairspeed.text.table import Cell, Row, Table
 
 
 def markdown_table(table: Table) -> str:

@@ -8,14 +8,13 @@ from fairspeed.advice.gather import advise
 from fairspeed.advice.sources import survey_for
 from fairspeed.advice.worth import Questions
 from fairspeed.errors import InputError
-from fairspeed.markup import markdown
-from fairspeed.records import CPU, RESIDENT, Measurement
-from fairspeed.report import causes, findings, wording
-from fairspeed.report.edited import restricted
+from fairspeed.model.edited import as_stored
+from fairspeed.model.records import CPU, OVERLAPPED, RESIDENT, Measurement
+from fairspeed.model.results import Case, Results
+from fairspeed.report import causes, findings
 from fairspeed.report.energy import energy_tables
-from fairspeed.report.link import link_tables, overlap_tables
+from fairspeed.report.link import link_tables
 from fairspeed.report.machine import machine_tables
-from fairspeed.report.markdown import markdown_table
 from fairspeed.report.measurements import in_other_arithmetic
 from fairspeed.report.speedups import (
     best,
@@ -27,9 +26,19 @@ from fairspeed.report.speedups import (
     naive_factor,
     speedup_tables,
 )
-from fairspeed.report.table import Cell, Column, Row, Table, plain_row
-from fairspeed.report.wording import MISSING, Marks
-from fairspeed.results import Case, Results
+from fairspeed.text import wording
+from fairspeed.text.markdown import markdown_table
+from fairspeed.text.markup import markdown
+from fairspeed.text.table import Cell, Column, Row, Table, plain_row
+from fairspeed.text.wording import MISSING, Marks, size
+
+
+def restricted(results: Results, cases: list[Case]) -> Results:
+    document = results.to_dict()
+    kept = [(case.workload, case.params) for case in cases]
+    for name in ("measurements", "speedups"):
+        document[name] = [entry for entry in document[name] if (entry["workload"], entry["params"]) in kept]
+    return as_stored(document)
 
 
 def _headline(results: Results) -> list[Table]:
@@ -159,6 +168,22 @@ def _energy(results: Results) -> list[Table]:
     return tables
 
 
+def _overlap_tables(results: Results, device: str) -> list[Table]:
+    """Empty without an overlapped time."""
+    rows = []
+    for case in results.cases:
+        row = results.best_row(case.side(device, OVERLAPPED))
+        if row and row.median_seconds and row.overlap and (bare := row.overlap.bare_seconds) > 0:
+            sizes = (size(int(count or 0)) for count in (row.work.upload_bytes, row.work.download_bytes))
+            times = map(wording.duration, (row.median_seconds, bare))
+            ratio = f"{row.median_seconds / bare:.2f}"
+            rows.append(plain_row(case.title, *sizes, str(row.overlap.slices), *times, ratio))
+    columns = [Column("Case", kind="name")]
+    columns += map(Column, ("Up", "Down", "Slices", "Overlapped", "Bare copy", "Ratio"))
+    caption = "Overlapped calls, kernel included, against a bare concurrent copy of the same bytes:"
+    return [Table(caption, columns, rows)] if rows else []
+
+
 def model_block(results: Results, recorded: Sequence[Results]) -> str:
     """Unlike the other blocks, it needs a second file: the survey of the same machine, among `recorded`."""
     surveyed = survey_for(results, recorded)
@@ -167,7 +192,7 @@ def model_block(results: Results, recorded: Sequence[Results]) -> str:
     device = surveyed.transfers.device
     if not (tables := error_tables(advise(results, device, surveyed, Questions()))):
         raise InputError("the block 'model' needs a run that has its bytes and times with copies")
-    tables += overlap_tables(results, device)
+    tables += _overlap_tables(results, device)
     return "\n".join(
         [markdown(wording.dated_hardware(results, device)) + ".\n", *map(markdown_table, tables)]
     )

@@ -7,12 +7,12 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from docs.blocks import BLOCKS, model_block, restricted
 from fairspeed.errors import InputError
-from fairspeed.plots import Options, Plot, plots
-from fairspeed.plots.options import FIGURES, require_known
-from fairspeed.report.blocks import BLOCKS, model_block
-from fairspeed.report.edited import restricted
-from fairspeed.results import Results
+from fairspeed.model.results import Results
+from fairspeed.plots.figures import plots
+from fairspeed.plots.options import FIGURES, Options, require_known
+from fairspeed.plots.plot import Plot
 
 _START = re.compile(r"^<!-- *generated\b:?(.*?)--> *$", re.MULTILINE)
 _END = "<!-- /generated -->"

@@ -3,9 +3,9 @@
 import textwrap
 from collections.abc import Sequence
 
-from fairspeed.markup import one_line
-from fairspeed.records import CPU, Gpu, Machine
-from fairspeed.sweeps import grouped
+from fairspeed.model.records import CPU, Gpu, Machine
+from fairspeed.model.sweeps import grouped
+from fairspeed.text.markup import one_line
 
 _COLUMNS = 110
 

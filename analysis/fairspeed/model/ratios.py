@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from fairspeed import _core
-from fairspeed.records import Measurement
+from fairspeed.model.records import Measurement
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""How Python asks the C++ harness to measure."""

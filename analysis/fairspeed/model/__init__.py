@@ -1,0 +1,1 @@
+"""Results as dataclasses, and what follows from them. Every other package builds on this one."""

@@ -1,0 +1,1 @@
+"""Wording, tables and markup, and the text files that users write."""

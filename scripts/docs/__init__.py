@@ -1,0 +1,1 @@
+"""What paper-data/regenerate runs to write the generated parts of this checkout. It is not installed."""

@@ -1,0 +1,46 @@
+"""The docs' blocks for a survey of the link, the transfer model and energy."""
+
+import pytest
+
+import made_up
+import made_up_link
+from docs import regenerate
+
+
+@pytest.fixture
+def block(tmp_path, capsys):
+    """Fills one block in a checkout that has a main file, a survey and a run in every mode."""
+    measured = tmp_path / "paper-data/measured"
+    made_up.write(measured / "main.json", made_up.suite(3))
+    made_up.write(measured / "transfer.json", made_up_link.survey())
+    made_up.write(measured / "modes.json", made_up_link.with_energy(made_up_link.sweep((12, 28))))
+
+    def filled(marker, status=0):
+        (tmp_path / "README.md").write_text(f"<!-- generated: {marker} -->\n<!-- /generated -->\n")
+        assert regenerate.main([str(tmp_path)]) == status
+        return capsys.readouterr().err if status else (tmp_path / "README.md").read_text()
+
+    return filled
+
+
+def test_the_link_block(block):
+    text = block("link")
+    assert "| 64 MiB | 52.0 GB/s<br>staged, 4 MiB chunks, 8 streams | 49.6 GB/s<br>pinned |" in text
+    assert "| 1 GiB | 1.00 | 1.00 | 1.00 | 0.80 | 0.80 |" in text
+    assert "| 1 GiB | 537 ms | 134 ms |" in text
+    assert "needs a file from fairspeed transfer" in block("link main.json", status=2)
+
+
+def test_the_model_block_pairs_a_run_with_its_machines_survey(block, tmp_path):
+    text = block("model")
+    assert "| saxpy n=2^28 | 3 GiB | +0.0%<br>67.1 ms / 67.1 ms |" in text
+    assert "Over the 4 rows with 1 MiB or more copied" in text and "| 1.10 |" in text
+    elsewhere = made_up_link.survey()
+    elsewhere["machine"]["host"] = "other"
+    made_up.write(tmp_path / "paper-data/measured/transfer.json", elsewhere)
+    assert "is from another machine" in block("model modes.json", status=2)
+
+
+def test_the_energy_block_and_the_main_file_beside_a_survey(block):
+    assert "| cpu/tuned | 16 threads | 26.8 J | – | 26.8 J |" in block("energy")
+    assert "Geometric mean of 3 workloads" in block("headline")
