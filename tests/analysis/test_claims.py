@@ -205,9 +205,7 @@ def test_a_misspelt_parameter_or_a_truncated_file_gets_one_line(cli, tmp_path):
     assert "truncated" in cli("claims", "--results", "cut.json", status=2).stderr
 
 
-def test_a_claim_is_measured_on_a_real_gpu(cli, tmp_path):
-    if not json.loads(cli("machine", "--json").stdout)["gpus"]:
-        pytest.skip("needs a GPU")
+def test_a_claim_is_measured_on_a_real_gpu(gpu, cli, tmp_path):
     (tmp_path / "mine.toml").write_text('workload = "search"\nfactor = 9\ncase = {n = 4096, queries = 4096}')
     (found,) = json.loads(cli("claims", "mine.toml", "--budget", 0.05, "--json").stdout)["claims"]
     assert found["same_method"][0] <= found["fair_included"][0] * 1.5

@@ -3,7 +3,6 @@
 import base64
 import json
 import re
-import shutil
 import subprocess
 from html.parser import HTMLParser
 from xml.etree import ElementTree
@@ -99,8 +98,7 @@ def test_the_page_needs_no_other_file(folder):
         assert ElementTree.fromstring(svg).tag.endswith("svg")
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
-def test_a_browser_draws_every_figure_and_a_phone_need_not_scroll_sideways(folder, tmp_path):
+def test_a_browser_draws_every_figure_and_a_phone_need_not_scroll_sideways(browser, folder, tmp_path):
     (tmp_path / "frame.html").write_text(f"""<iframe width=360 src="{(folder / "index.html").as_uri()}"
         onload="const page = this.contentDocument, root = page.documentElement;
         document.body.textContent = [[...page.images].filter(image => image.naturalWidth).length,
@@ -112,7 +110,7 @@ def test_a_browser_draws_every_figure_and_a_phone_need_not_scroll_sideways(folde
         "--allow-file-access-from-files",
     ]
     flags += [f"--user-data-dir={tmp_path}", "--dump-dom", (tmp_path / "frame.html").as_uri()]
-    seen = subprocess.run(["chromium", *flags], capture_output=True, text=True, check=True).stdout
+    seen = subprocess.run([browser, *flags], capture_output=True, text=True, check=True).stdout
     assert f"<body>{len(list(folder.glob('figures/*.pdf')))},0" in seen
 
 
@@ -266,8 +264,6 @@ def test_out_must_be_a_folder(report):
 
 
 def test_run_writes_a_report_of_what_it_measured(cli, tmp_path):
-    if "search" not in cli("list").stdout:
-        pytest.skip("this build lacks the search workload")
     small = ("--set", "n=1000", "--set", "queries=1000", "--budget", "0.02", "--cache", "warm")
     cli("run", "search", *small, "--contender", "cpu/*", "--out", "out/results.json", "--report", "out")
     assert "cpu/tuned" in [row[0] for row in Page((tmp_path / "out/index.html").read_text()).rows]

@@ -1,8 +1,7 @@
-"""A report's LaTeX, compiled. CI sets FAIRSPEED_REQUIRE_LATEX, so that these cannot be skipped there."""
+"""A report's LaTeX, compiled."""
 
 import os
 import re
-import shutil
 import subprocess
 
 import pytest
@@ -12,10 +11,7 @@ import made_up
 from fairspeed.cli import main
 from fairspeed.report.paper import latex_files
 
-pytestmark = pytest.mark.skipif(
-    not shutil.which("pdflatex") and not os.environ.get("FAIRSPEED_REQUIRE_LATEX"),
-    reason="pdflatex is not installed; scripts/setup --latex installs it",
-)
+pytestmark = pytest.mark.usefixtures("latex")
 
 
 def compiled(path, status=0):

@@ -1,6 +1,4 @@
 import json
-import os
-import subprocess
 from dataclasses import dataclass
 
 import pytest
@@ -59,12 +57,3 @@ def refused(cli):
         return errors[0]
 
     return call
-
-
-@pytest.fixture(scope="session")
-def gpu(build):
-    """Skips the test where there is no GPU."""
-    done = subprocess.run([build / "bin/fairspeed", "machine", "--json"], capture_output=True, check=True)
-    machine = json.loads(done.stdout)
-    if not machine["gpus"]:
-        (pytest.fail if "FAIRSPEED_REQUIRE_GPU" in os.environ else pytest.skip)(machine["no_gpu_reason"])

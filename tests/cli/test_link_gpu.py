@@ -33,9 +33,9 @@ def test_in_place_data_is_right_in_every_mode_and_has_its_energy(run):
             assert row["clocks"]["sm_mhz"] > 0 and row["clocks"]["temperature"] > 0
 
 
-def test_opencl_is_right_in_every_mode_on_a_card(run, cli):
-    if all(gpu["device"] != "opencl" for gpu in json.loads(cli("machine", "--json").stdout)["gpus"]):
-        pytest.skip("OpenCL has no GPU")
+def test_opencl_is_right_in_every_mode_on_a_card(run, machine):
+    if all(gpu["device"] != "opencl" for gpu in machine["gpus"]):
+        pytest.skip("OpenCL has no GPU; if the card's driver is not registered, set OCL_ICD_VENDORS")
     arguments = "--set=n=3000001", "--transfer=resident,pinned,pageable,staged,overlapped", "--once"
     done = run("saxpy", *arguments, contenders=["opencl/tuned"])
     assert [(row["status"], row["cpu_device"]) for row in done.rows] == [("ok", False)] * 5

@@ -1,23 +1,11 @@
-"""OpenCL as a user meets it, on a device that is the CPU. CI sets FAIRSPEED_REQUIRE_OPENCL."""
-
-import json
-import os
-import subprocess
+"""OpenCL as a user meets it, on a device that is the CPU."""
 
 import pytest
 
+pytestmark = pytest.mark.usefixtures("opencl")
+
 MODES = ["resident", "pinned", "pageable", "staged", "overlapped"]
 SMALL = "saxpy", "--set=n=1000"
-
-
-@pytest.fixture(scope="module", autouse=True)
-def on_the_cpu(build):
-    command = [build / "bin/fairspeed", "machine", "--json", "--opencl=cpu"]
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode != 0 or not json.loads(done.stdout)["cpu_devices"]:
-        (pytest.fail if os.environ.get("FAIRSPEED_REQUIRE_OPENCL") else pytest.skip)(
-            done.stderr or "no OpenCL"
-        )
 
 
 @pytest.mark.parametrize(

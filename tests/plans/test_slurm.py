@@ -1,23 +1,13 @@
-"""Plans on a real Slurm. CI sets FAIRSPEED_REQUIRE_SLURM, so that these cannot be skipped there."""
+"""Plans on a real Slurm."""
 
 import json
-import os
 from collections import Counter
 
 import pytest
 
-import one_node
 from one_node import until
 
 SMALL = 'workloads = "probe"\ncontenders = "*/tuned"\nbudget = 0.01\n'
-
-
-@pytest.fixture(scope="module")
-def slurm():
-    if reason := one_node.why_not():
-        (pytest.fail if "FAIRSPEED_REQUIRE_SLURM" in os.environ else pytest.skip)(reason)
-    with one_node.started() as cluster:
-        yield cluster
 
 
 @pytest.fixture
