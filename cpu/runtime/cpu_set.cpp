@@ -1,95 +1,62 @@
 #include "cpu/runtime/cpu_set.hpp"
 
-#include <sched.h>
+#include <hwloc.h>
 
 #include <algorithm>
-#include <array>
-#include <cerrno>
-#include <charconv>
-#include <filesystem>
-#include <iterator>
-#include <system_error>
 
 #include "common/core/text.hpp"
 
 namespace fairspeed::cpu {
 namespace {
 
-constexpr int kMaxCpus = 8192;  // The most that Linux can be built for.
-using Mask = std::array<cpu_set_t, kMaxCpus / CPU_SETSIZE>;
-
-std::optional<int> parse_cpu(std::string_view text) {
-  unsigned cpu = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), cpu);
-  if (error != std::errc() || end != text.data() + text.size() || cpu >= kMaxCpus) return std::nullopt;
-  return static_cast<int>(cpu);
+// hwloc also reads open ranges, other bases and any number at all, for which it would allocate a bit each.
+bool is_cpu_number(std::string_view text) {
+  return !text.empty() && text.size() <= 4 && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
-// A thread may end between being listed and being moved, so refusals are ignored.
-void move_all_threads(const CpuSet& cpus) {
-  std::error_code ignored;
-  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task", ignored)) {
-    set_affinity(std::stoi(task.path().filename()), cpus);
-  }
-}
+int number(std::string_view text) { return std::stoi(std::string(text)); }
 
 }  // namespace
 
-std::optional<CpuSet> parse_cpu_list(std::string_view text) {
+CpuSet::CpuSet() : bitmap_(hwloc_bitmap_alloc(), hwloc_bitmap_free) {}
+
+CpuSet::CpuSet(const hwloc_bitmap_s* bitmap) : bitmap_(hwloc_bitmap_dup(bitmap), hwloc_bitmap_free) {}
+
+std::optional<CpuSet> CpuSet::parse(std::string_view list) {
   CpuSet cpus;
-  for (const std::string_view range : split(text, ',')) {
+  for (const std::string_view range : split(list, ',')) {
     const auto ends = split(range, '-');
-    const auto first = parse_cpu(ends.front());
-    const auto last = parse_cpu(ends.back());
-    if (ends.size() > 2 || !first || !last || *first > *last) return std::nullopt;
-    for (int cpu = *first; cpu <= *last; ++cpu) cpus.insert(cpu);
+    if (ends.size() > 2 || !std::ranges::all_of(ends, is_cpu_number)) return std::nullopt;
+    if (number(ends.front()) > number(ends.back())) return std::nullopt;
+    hwloc_bitmap_set_range(cpus.bitmap_.get(), number(ends.front()), number(ends.back()));
   }
   return cpus;
 }
 
-std::string cpu_list_text(const CpuSet& cpus) {
-  std::string text;
-  for (const int cpu : cpus) {
-    if (!cpus.contains(cpu - 1)) {
-      text.append(text.empty() ? "" : ",").append(std::to_string(cpu));
-    } else if (!cpus.contains(cpu + 1)) {
-      text.append("-").append(std::to_string(cpu));
-    }
-  }
+std::string CpuSet::text() const {
+  std::string text(hwloc_bitmap_list_snprintf(nullptr, 0, bitmap()), ' ');
+  hwloc_bitmap_list_snprintf(text.data(), text.size() + 1, bitmap());
   return text;
 }
 
-CpuSet intersection(const CpuSet& a, const CpuSet& b) {
-  CpuSet both;
-  std::ranges::set_intersection(a, b, std::inserter(both, both.end()));
-  return both;
-}
-
-CpuSet affinity() {
-  Mask mask{};
-  if (sched_getaffinity(0, sizeof mask, mask.data()) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot read the affinity mask");
-  }
-  CpuSet cpus;
-  for (int cpu = 0; cpu < kMaxCpus; ++cpu) {
-    if (CPU_ISSET_S(cpu, sizeof mask, mask.data())) cpus.insert(cpu);
+std::vector<int> CpuSet::members() const {
+  std::vector<int> cpus;
+  for (int cpu = hwloc_bitmap_first(bitmap()); cpu >= 0; cpu = hwloc_bitmap_next(bitmap(), cpu)) {
+    cpus.push_back(cpu);
   }
   return cpus;
 }
 
-bool set_affinity(int thread_id, const CpuSet& cpus) {
-  Mask mask{};
-  for (const int cpu : cpus) CPU_SET_S(cpu, sizeof mask, mask.data());
-  return sched_setaffinity(thread_id, sizeof mask, mask.data()) == 0;
+int CpuSet::size() const { return hwloc_bitmap_weight(bitmap()); }
+
+CpuSet CpuSet::operator&(const CpuSet& other) const {
+  CpuSet both;
+  hwloc_bitmap_and(both.bitmap_.get(), bitmap(), other.bitmap());
+  return both;
 }
 
-Confinement::Confinement(const CpuSet& cpus) {
-  if (cpus != before_ && !set_affinity(0, cpus)) {
-    throw std::system_error(errno, std::generic_category(), "cannot move to CPUs " + cpu_list_text(cpus));
-  }
-  move_all_threads(cpus);
+bool CpuSet::operator==(const CpuSet& other) const {
+  return hwloc_bitmap_isequal(bitmap(), other.bitmap()) != 0;
 }
-
-Confinement::~Confinement() { move_all_threads(before_); }
 
 }  // namespace fairspeed::cpu

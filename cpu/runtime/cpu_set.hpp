@@ -1,38 +1,36 @@
-// Sets of logical CPUs: their text form, and the affinity mask.
 #pragma once
 
+#include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
+#include <vector>
+
+struct hwloc_bitmap_s;
 
 namespace fairspeed::cpu {
 
-using CpuSet = std::set<int>;
-
-/// Reads a list such as "0-7,16"; none if it is empty or malformed.
-std::optional<CpuSet> parse_cpu_list(std::string_view text);
-std::string cpu_list_text(const CpuSet& cpus);
-
-CpuSet intersection(const CpuSet& a, const CpuSet& b);
-
-/// The CPUs that the calling thread may run on.
-CpuSet affinity();
-
-/// Lets a thread (0 for the caller) run on any of `cpus`. False if the kernel refused.
-bool set_affinity(int thread_id, const CpuSet& cpus);
-
-/// Keeps every thread of the process on a set of CPUs while it lives. All threads get the whole set, since
-/// a library's thread pool inherits the mask of the thread that starts it.
-class Confinement {
+/// A set of logical CPUs, numbered as Linux does: an hwloc bitmap that never changes.
+class CpuSet {
  public:
-  explicit Confinement(const CpuSet& cpus);
-  Confinement(const Confinement&) = delete;
-  Confinement& operator=(const Confinement&) = delete;
-  ~Confinement();
+  CpuSet();
+  explicit CpuSet(const hwloc_bitmap_s* bitmap);
+
+  /// Reads a list such as "0-7,16"; none if it is empty or malformed.
+  static std::optional<CpuSet> parse(std::string_view list);
+  std::string text() const;
+
+  std::vector<int> members() const;
+  int size() const;
+  bool empty() const { return size() == 0; }
+
+  CpuSet operator&(const CpuSet& other) const;
+  bool operator==(const CpuSet& other) const;
+
+  const hwloc_bitmap_s* bitmap() const { return bitmap_.get(); }
 
  private:
-  CpuSet before_ = affinity();
+  std::shared_ptr<hwloc_bitmap_s> bitmap_;
 };
 
 }  // namespace fairspeed::cpu

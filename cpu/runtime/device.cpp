@@ -4,15 +4,18 @@
 #include <map>
 #include <utility>
 
+#include "common/core/machine.hpp"
 #include "common/core/registrar.hpp"
 #include "common/core/stopwatch.hpp"
+#include "cpu/runtime/affinity.hpp"
+#include "cpu/runtime/description.hpp"
 #include "cpu/runtime/limits.hpp"
 #include "cpu/runtime/memory.hpp"
+#include "cpu/runtime/placement.hpp"
 #include "cpu/runtime/rapl.hpp"
 #include "cpu/runtime/roof_kernels.hpp"
 #include "cpu/runtime/roofs.hpp"
 #include "cpu/runtime/team.hpp"
-#include "cpu/runtime/topology.hpp"
 
 namespace fairspeed::cpu {
 namespace {
@@ -68,7 +71,7 @@ class HostQueue final : public Queue {
 class HostDevice final : public Device {
  public:
   explicit HostDevice(const DeviceOptions& options)
-      : cpus_(choose_cpus(kFileRoot, options.cpus, affinity())) {}
+      : cpus_(choose_cpus(Topology::host(), kFileRoot, options, affinity())) {}
 
   void describe(Machine& machine) override {
     machine.cpu = info_;
@@ -91,10 +94,18 @@ class HostDevice final : public Device {
     return quota ? "CPU quota" : heat ? "temperature" : "";
   }
 
-  double joules() override { return (rapl_ ? *rapl_ : rapl_.emplace(kFileRoot, cpus_)).joules(); }
+  double joules() override { return (rapl_ ? *rapl_ : rapl_.emplace(kFileRoot, sockets_used())).joules(); }
 
  private:
   static bool rose(Index& last, Index now) { return std::exchange(last, now) < now; }
+
+  std::set<Index> sockets_used() const {
+    std::set<Index> used;
+    for (const auto& [number, socket] : Topology::host().sockets()) {
+      if (!(socket & cpus_).empty()) used.insert(number);
+    }
+    return used;
+  }
 
   // Queues of one size share a team. Workers linger in an arena after its work ends, so a second arena would
   // start while the threads that evicted the caches still held the cores.
@@ -102,7 +113,7 @@ class HostDevice final : public Device {
 
   CpuSet cpus_;
   Confinement confinement_{cpus_};
-  CpuInfo info_ = describe_cpus(kFileRoot, cpus_);
+  CpuInfo info_ = describe_cpus(Topology::host(), kFileRoot, cpus_);
   std::map<int, Team> teams_;
   Team& all_cores_ = team(info_.cores_usable);
   CacheEvictor evictor_{all_cores_, total_cache_bytes(info_)};

@@ -1,7 +1,6 @@
 #include "cpu/runtime/rapl.hpp"
 
 #include <cstdlib>
-#include <set>
 #include <string>
 #include <utility>
 
@@ -16,15 +15,6 @@ namespace fs = std::filesystem;
 // AMD's counters have this name too. Those called intel-rapl-mmio repeat them.
 constexpr std::string_view kZone = "intel-rapl:";
 constexpr std::string_view kPackage = "package-";
-
-std::set<Index> packages_of(const fs::path& root, const CpuSet& cpus) {
-  std::set<Index> packages;
-  for (const int cpu : cpus) {
-    const fs::path folder = root / "sys/devices/system/cpu" / ("cpu" + std::to_string(cpu));
-    packages.insert(read_integer(folder / "topology/physical_package_id").value_or(0));
-  }
-  return packages;
-}
 
 /// "intel-rapl:0" is a package, and "intel-rapl:0:1" a part of it. Memory is the one part that it leaves out.
 bool counts(const fs::path& zone, const std::set<Index>& packages) {
@@ -44,10 +34,9 @@ Index read_counter(const fs::path& file) {
 
 }  // namespace
 
-Rapl::Rapl(const fs::path& root, const CpuSet& cpus) {
+Rapl::Rapl(const fs::path& root, const std::set<Index>& packages) {
   const char* const chosen = std::getenv("FAIRSPEED_POWERCAP");
   const fs::path folder = chosen != nullptr ? fs::path(chosen) : root / "sys/class/powercap";
-  const std::set<Index> packages = packages_of(root, cpus);
   std::error_code absent;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, absent)) {
     const fs::path& zone = entry.path();

@@ -1,19 +1,18 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <vector>
 
 #include "common/core/numbers.hpp"
-#include "cpu/runtime/cpu_set.hpp"
 
 namespace fairspeed::cpu {
 
-/// The energy counters of the packages that hold some CPUs, and of their memory, as Linux's powercap has
-/// them.
+/// The energy counters of some packages, and of their memory, as Linux's powercap has them.
 class Rapl {
  public:
   /// Looks under `root`, or in the folder that FAIRSPEED_POWERCAP names. Throws Skipped, with the reason.
-  Rapl(const std::filesystem::path& root, const CpuSet& cpus);
+  Rapl(const std::filesystem::path& root, const std::set<Index>& packages);
 
   /// Since construction. A counter wraps within minutes, so only differences between close calls are right.
   /// Throws Skipped.

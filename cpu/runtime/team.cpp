@@ -11,6 +11,7 @@
 #include "common/core/error.hpp"
 #include "common/core/parallel.hpp"
 #include "common/core/stopwatch.hpp"
+#include "cpu/runtime/affinity.hpp"
 
 namespace fairspeed::cpu {
 namespace {
@@ -27,7 +28,8 @@ int thread_limit() {
 // oneTBB starts a worker with the mask that the process had when oneTBB was first used, whatever it is now.
 class WorkerConfiner final : public tbb::task_scheduler_observer {
  public:
-  WorkerConfiner(tbb::task_arena& arena, const CpuSet& cpus) : task_scheduler_observer(arena), cpus_(cpus) {
+  WorkerConfiner(tbb::task_arena& arena, CpuSet cpus)
+      : task_scheduler_observer(arena), cpus_(std::move(cpus)) {
     observe(true);
   }
   ~WorkerConfiner() override { observe(false); }
@@ -35,7 +37,7 @@ class WorkerConfiner final : public tbb::task_scheduler_observer {
   void on_scheduler_entry(bool is_worker) override {
     thread_local int confined_by = 0;
     if (!is_worker || confined_by == id_) return;
-    set_affinity(0, cpus_);
+    set_affinity(cpus_);
     confined_by = id_;
   }
 

@@ -1,25 +1,41 @@
-// The host's processors, as Linux describes them. `root` is where /proc and /sys are found.
 #pragma once
 
-#include <filesystem>
-#include <string_view>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
 
 #include "common/core/machine.hpp"
 #include "cpu/runtime/cpu_set.hpp"
 
+struct hwloc_topology;
+
 namespace fairspeed::cpu {
 
-/// The CPUs among `allowed` that `--cpus` asks for; "socket" is the socket that holds most of them.
-/// Throws InputError if the choice is malformed, names a CPU that does not exist, or leaves none.
-CpuSet choose_cpus(const std::filesystem::path& root, std::string_view choice, const CpuSet& allowed);
+/// A machine's sockets, cores, memory nodes and caches, as hwloc finds them. It holds every CPU that is
+/// online, whichever this process may use.
+class Topology {
+ public:
+  /// This machine's, read once.
+  static const Topology& host();
+  /// A made-up machine, in hwloc's words: "package:2 core:4 pu:2".
+  static Topology synthetic(const std::string& description) { return Topology(description); }
 
-/// Everything but the SIMD target.
-CpuInfo describe_cpus(const std::filesystem::path& root, const CpuSet& chosen);
+  CpuSet cpus() const;
+  /// By Linux's number for the socket. Where none is listed, socket 0 holds every CPU.
+  std::map<int, CpuSet> sockets() const;
+  /// Empty where Linux lists none.
+  std::vector<CpuSet> cores() const;
+  int memory_nodes() const;
+  /// The data caches that serve `cpus`. Where those of one level differ in size, the largest stands for all.
+  std::vector<CacheInfo> caches(const CpuSet& cpus) const;
 
-/// All instances of all levels together, or a generous guess where the caches are not listed.
-Index total_cache_bytes(const CpuInfo& cpu);
+  hwloc_topology* handle() const { return handle_.get(); }
 
-/// A count that rises whenever one of the CPUs slows down because it is hot.
-Index thermal_throttle_count(const std::filesystem::path& root, const CpuSet& cpus);
+ private:
+  explicit Topology(const std::string& description);
+
+  std::shared_ptr<hwloc_topology> handle_;
+};
 
 }  // namespace fairspeed::cpu

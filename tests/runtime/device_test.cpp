@@ -6,9 +6,10 @@
 #include <future>
 #include <thread>
 
+#include "common/core/machine.hpp"
 #include "common/core/parallel.hpp"
 #include "common/core/stopwatch.hpp"
-#include "cpu/runtime/cpu_set.hpp"
+#include "cpu/runtime/affinity.hpp"
 #include "tests/runtime/open_device.hpp"
 
 namespace fairspeed {
@@ -134,7 +135,7 @@ std::vector<cpu::CpuSet> masks_of_threads(Queue& queue, int threads) {
 TEST(HostDevice, QueuesHaveTheThreadsAskedFor) {
   const auto device = open_fresh("cpu");
   const auto narrow = device->make_queue(1);
-  for (const int threads : {1, 2, 3, static_cast<int>(cpu::affinity().size()) + 3}) {
+  for (const int threads : {1, 2, 3, cpu::affinity().size() + 3}) {
     EXPECT_THAT(masks_of_threads(*device->make_queue(threads), threads), Each(cpu::affinity()));
   }
   EXPECT_THROW(device->make_queue(0), InputError);
@@ -144,24 +145,24 @@ TEST(HostDevice, QueuesHaveTheThreadsAskedFor) {
 TEST(HostDevice, ConfinesOldAndNewThreadsWhileOpen) {
   open_fresh("cpu")->make_queue(2)->wake();
   const cpu::CpuSet before = cpu::affinity();
-  const cpu::CpuSet last = {*before.rbegin()};
+  const cpu::CpuSet last = cpu::CpuSet::parse(std::to_string(before.members().back())).value();
   std::promise<void> opened;
   auto older_thread = std::async(std::launch::async, [&] {
     opened.get_future().wait();
     return cpu::affinity();
   });
-  auto device = open_fresh("cpu", {.cpus = cpu::cpu_list_text(last)});
+  auto device = open_fresh("cpu", {.cpus = last.text()});
   opened.set_value();
   EXPECT_EQ(older_thread.get(), last);
-  const int more_than_ever = static_cast<int>(before.size()) + 8;
+  const int more_than_ever = before.size() + 8;
   EXPECT_THAT(masks_of_threads(*device->make_queue(more_than_ever), more_than_ever), Each(last));
   device.reset();
   EXPECT_EQ(cpu::affinity(), before);
 }
 
 TEST(HostDevice, FollowsTheAffinityMask) {
-  const int first = *cpu::affinity().begin();
-  const cpu::Confinement mask({first});
+  const int first = cpu::affinity().members().front();
+  const cpu::Confinement mask(cpu::CpuSet::parse(std::to_string(first)).value());
   Machine machine;
   open_fresh("cpu", {.cpus = "all"})->describe(machine);
   EXPECT_EQ(machine.cpu.cpus, std::to_string(first));
