@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(fairspeed VERSION 0.1.0 DESCRIPTION "Fair CPU-versus-GPU speedups" LANGUAGES CXX)
 
 set(FAIRSPEED_PYTHON AUTO CACHE STRING "Build the Python package: ON, OFF, or AUTO (if Python and pybind11 are found)")
-set(FAIRSPEED_WORKLOADS all CACHE STRING "The workloads to build: all, none, or a list of folder names")
+set(FAIRSPEED_WORKLOADS all CACHE STRING "The workloads to build: all, or a list of folder names")
 option(FAIRSPEED_TESTS "Build the tests" ON)
 option(FAIRSPEED_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -18,6 +18,12 @@ add_subdirectory(analysis)
 
 include(cmake/build_facts.cmake)
 include(cmake/package.cmake)
+
+fairspeed_settle_modules()
+# Without Python this builds nothing, and a command that needs the package says so.
+if(NOT TARGET fairspeed-python)
+  add_custom_target(fairspeed-python)
+endif()
 
 # Everything but the tests.
 add_custom_target(product)

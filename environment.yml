@@ -1,4 +1,5 @@
 # scripts/setup installs this list. It adds MKL on x86-64, and a compiler where the system has none to use.
+# What stands under a "part" line waits until a command needs it.
 name: fairspeed
 channels:
   - conda-forge
@@ -26,16 +27,18 @@ dependencies:
   - ocl-icd
   - ocl-icd-system
   - opencl-headers
-  - pocl-cpu>=7
+  - pybind11
+  - python=3.12
   - tbb-devel
   - xxhash
   - zlib
-  - python=3.12
+  # part: python
   - jsonschema
   - matplotlib-base
   - numpy
   - pandas
-  - pybind11
   - pytest
   - pytest-xdist
   - threadpoolctl
+  # part: pocl
+  - pocl-cpu>=7

@@ -15,7 +15,7 @@ if(Python_FOUND)
   find_package(pybind11 2.10 CONFIG ${required})
 endif()
 if(NOT pybind11_FOUND)
-  message(STATUS "No Python 3.11 or later with headers and pybind11: plots and reports are left out")
+  message(STATUS "fairspeed: no Python 3.11 or later with headers and pybind11: plots and reports are left out")
   return()
 endif()
 

@@ -16,8 +16,10 @@ if(NOT TARGET fairspeed::fairspeed)
   add_library(fairspeed::fairspeed INTERFACE IMPORTED)
   target_include_directories(fairspeed::fairspeed INTERFACE ${fairspeed_PREFIX}/include/fairspeed)
   target_compile_features(fairspeed::fairspeed INTERFACE cxx_std_20)
+  # The readers and the built-in workloads. A plugin keeps only those that it calls.
+  file(GLOB fairspeed_WORKLOADS CONFIGURE_DEPENDS ${fairspeed_PREFIX}/lib/fairspeed/libfairspeed-workloads*.so)
   target_link_libraries(fairspeed::fairspeed INTERFACE ${fairspeed_PREFIX}/lib/libfairspeed.so
-                                                       ${fairspeed_PREFIX}/lib/fairspeed/libfairspeed-workloads.so)
+                        -Wl,--push-state,--as-needed ${fairspeed_WORKLOADS} -Wl,--pop-state)
 endif()
 
 function(fairspeed_add_plugin name)

@@ -7,8 +7,21 @@ configure_file(cmake/fairspeed-config.cmake ${config}/ COPYONLY)
 configure_file(cmake/cuda.cmake ${config}/ COPYONLY)
 install(DIRECTORY ${config} DESTINATION lib/cmake)
 
-file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} common/core/*.hpp workloads/*/*.hpp
+file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} common/core/*.hpp workloads/readers/*.hpp
      gpu/runtime/cuda.hpp gpu/runtime/opencl.hpp)
+# Each workload's own header, and those that it includes.
+list(TRANSFORM FAIRSPEED_CHOSEN_WORKLOADS REPLACE ".+" "workloads/\\0/\\0.hpp" OUTPUT_VARIABLE pending)
+while(pending)
+  list(POP_FRONT pending header)
+  if(NOT header IN_LIST headers)
+    list(APPEND headers ${header})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+    file(STRINGS ${header} included REGEX "^#include \"workloads/")
+    list(TRANSFORM included REPLACE "^#include \"([^\"]+)\".*" "\\1")
+    list(APPEND pending ${included})
+  endif()
+endwhile()
+
 file(REMOVE_RECURSE ${PROJECT_BINARY_DIR}/include)
 foreach(header IN LISTS headers)
   cmake_path(GET header PARENT_PATH folder)
@@ -38,7 +51,8 @@ fairspeed_install(bin .. fairspeed-cli fairspeed-worker fairspeed-bench)
 # A folder's build.cmake names here any shared library that it adds.
 get_property(extra_libraries GLOBAL PROPERTY FAIRSPEED_EXTRA_LIBRARIES)
 fairspeed_install(lib .. fairspeed ${extra_libraries})
-fairspeed_install(lib/fairspeed ../.. fairspeed-workloads fairspeed-cpu fairspeed-cuda fairspeed-opencl)
+get_property(modules GLOBAL PROPERTY FAIRSPEED_MODULES)
+fairspeed_install(lib/fairspeed ../.. ${modules})
 # In a wheel the installation is the Python package's own folder, whose sources scikit-build-core adds.
 if(SKBUILD)
   fairspeed_install(. . fairspeed-python)

@@ -14,5 +14,6 @@ else()
 endif()
 
 fairspeed_add_module(fairspeed-cpu runtime)
-target_link_libraries(fairspeed-cpu PRIVATE fairspeed-workloads fairspeed-simd)
+target_link_libraries(fairspeed-cpu PUBLIC fairspeed-simd)
 fairspeed_precompile(fairspeed-cpu)
+fairspeed_add_workload_modules(cpu)

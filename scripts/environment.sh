@@ -16,6 +16,14 @@ die() {
 
 have() { command -v "$1" >/dev/null; }
 
+# Runs a command, and shows its output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) && return
+  printf '%s\n' "$output" >&2
+  return 1
+}
+
 # Prints the comment at the head of the calling script.
 usage() { sed -n '2,/^[^#]/s/^# \?//p' "$0"; }
 
@@ -35,4 +43,11 @@ job_count() {
   jobs=$(env -u OMP_NUM_THREADS nproc)
   if ((kib >> 21 < jobs)); then jobs=$((kib >> 21)); fi
   echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$((jobs > 0 ? jobs : 1))}"
+}
+
+# A test may itself use every core, so a few at a time fill any machine.
+test_job_count() {
+  local jobs
+  jobs=$(job_count)
+  echo $((jobs < 4 ? jobs : 4))
 }

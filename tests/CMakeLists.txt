@@ -9,31 +9,46 @@ file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/data ${PROJECT_BINARY_DIR}/share/fa
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(fairspeed-test-support OBJECT ${support})
 target_link_libraries(fairspeed-test-support PUBLIC fairspeed fairspeed-simd GTest::gtest GTest::gmock)
+fairspeed_precompile(fairspeed-test-support <gmock/gmock.h> <gtest/gtest.h>)
 
-function(fairspeed_add_tests name)
+# fairspeed_add_tests(NAME SHARDS SOURCE...) builds a program, which ctest runs as SHARDS tests side by side.
+function(fairspeed_add_tests name shards)
   add_executable(fairspeed-${name}-tests ${ARGN})
   target_link_libraries(fairspeed-${name}-tests PRIVATE fairspeed-test-support GTest::gtest_main fairspeed-cpu
                                                         fairspeed-workloads nlohmann_json::nlohmann_json)
-  list(LENGTH ARGN files)
-  if(files GREATER 3)
-    fairspeed_precompile(fairspeed-${name}-tests <gmock/gmock.h> <gtest/gtest.h>)
-  endif()
-  add_test(NAME ${name} COMMAND fairspeed-${name}-tests)
+  target_precompile_headers(fairspeed-${name}-tests REUSE_FROM fairspeed-test-support)
+  # A precompiled header serves only code that is compiled alike: as -fPIC, not -fPIE.
+  target_compile_options(fairspeed-${name}-tests PRIVATE -fPIC)
+  foreach(shard RANGE 1 ${shards})
+    math(EXPR index "${shard} - 1")
+    add_test(NAME ${name}-${shard} COMMAND fairspeed-${name}-tests)
+    set_property(TEST ${name}-${shard} PROPERTY ENVIRONMENT GTEST_TOTAL_SHARDS=${shards} GTEST_SHARD_INDEX=${index})
+    if(FAIRSPEED_SANITIZE AND name STREQUAL "workload")
+      set_property(TEST ${name}-${shard} APPEND PROPERTY ENVIRONMENT FAIRSPEED_SMALL_TESTS=1)
+    endif()
+  endforeach()
 endfunction()
 
-# One program for each folder. Those of a workload are in workloads/NAME/.
-foreach(name core measure results runtime readers)
+# One program for each folder with C++ tests in it.
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+list(TRANSFORM folders REPLACE "/.*" "")
+list(REMOVE_DUPLICATES folders)
+list(REMOVE_ITEM folders workloads)
+foreach(name IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  if(sources)
-    fairspeed_add_tests(${name} ${sources})
-  endif()
+  fairspeed_add_tests(${name} 1 ${sources})
 endforeach()
 target_link_libraries(fairspeed-readers-tests PRIVATE fairspeed-image-codecs ZLIB::ZLIB)
 
-if(FAIRSPEED_CHOSEN_WORKLOADS)
-  list(TRANSFORM FAIRSPEED_CHOSEN_WORKLOADS REPLACE ".+" "workloads/\\0/*.cpp" OUTPUT_VARIABLE patterns)
-  file(GLOB sources CONFIGURE_DEPENDS workloads/*.cpp ${patterns})
-  fairspeed_add_tests(workload ${sources})
+# A workload's tests are in workloads/NAME/. They reuse names, so their files are not joined.
+list(TRANSFORM FAIRSPEED_CHOSEN_WORKLOADS REPLACE ".+" "workloads/\\0/*.cpp" OUTPUT_VARIABLE patterns)
+file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+if(sources)
+  fairspeed_add_tests(workload 8 ${sources})
+  set_target_properties(fairspeed-workload-tests PROPERTIES UNITY_BUILD OFF)
+  get_property(problems GLOBAL PROPERTY FAIRSPEED_MODULES)
+  list(FILTER problems INCLUDE REGEX "^fairspeed-workloads-")
+  target_link_libraries(fairspeed-workload-tests PRIVATE ${problems})
 endif()
 
 # Plugins that the tests load, from lib/fairspeed-tests/.

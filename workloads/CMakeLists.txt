@@ -1,2 +1,3 @@
 fairspeed_add_module(fairspeed-workloads readers)
 fairspeed_precompile(fairspeed-workloads)
+fairspeed_add_workload_modules(workloads)

@@ -9,9 +9,13 @@ function(fairspeed_add_eigen name)
   target_compile_definitions(${library} PRIVATE FAIRSPEED_EIGEN_ENTRY=fairspeed_eigen_${name})
   # GCC 12 warns about its own AVX-512 intrinsics.
   target_compile_options(${library} PRIVATE ${ARGN} $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+  if(FAIRSPEED_SANITIZE)
+    # This is all Eigen's code, and instrumenting it takes minutes.
+    target_compile_options(${library} PRIVATE -fno-sanitize=all)
+  endif()
   target_link_libraries(${library} PRIVATE Eigen3::Eigen)
   target_link_options(${library} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/eigen/exports.map)
-  target_link_libraries(fairspeed-cpu PRIVATE ${library})
+  target_link_libraries(${target} PRIVATE ${library})
   set_property(GLOBAL APPEND PROPERTY FAIRSPEED_EXTRA_LIBRARIES ${library})
 endfunction()
 

@@ -16,7 +16,7 @@ endif()
 if(BULLET_IS_SINGLE)
   set_source_files_properties(gjk/bullet.cpp PROPERTIES COMPILE_DEFINITIONS FAIRSPEED_HAS_BULLET
                                                         COMPILE_OPTIONS "-isystem;${BULLET_INCLUDE_DIR}")
-  target_link_libraries(fairspeed-cpu PRIVATE ${BULLET_COLLISION_LIBRARY} ${BULLET_MATH_LIBRARY})
+  target_link_libraries(${target} PRIVATE ${BULLET_COLLISION_LIBRARY} ${BULLET_MATH_LIBRARY})
 else()
   message(STATUS "fairspeed: building without single-precision Bullet")
 endif()

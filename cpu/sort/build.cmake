@@ -1,1 +1,1 @@
-target_link_libraries(fairspeed-cpu PRIVATE hwy::hwy_contrib)
+target_link_libraries(${target} PRIVATE hwy::hwy_contrib)

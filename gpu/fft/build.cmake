@@ -1,1 +1,1 @@
-target_link_libraries(fairspeed-cuda PRIVATE CUDA::cufft)
+target_link_libraries(${target} PRIVATE CUDA::cufft)

@@ -1,1 +1,1 @@
-target_link_libraries(fairspeed-cuda PRIVATE CUDA::cusparse)
+target_link_libraries(${target} PRIVATE CUDA::cusparse)

@@ -1,6 +1,7 @@
 """An installed fairspeed does the main job outside the checkout."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -38,11 +39,17 @@ def test_cmake_install(build, shell, main_job, tmp_path):
     shell("cmake", "--install", build, "--prefix", "first place")
     prefix = (tmp_path / "first place").rename(tmp_path / "moved")
     assert f"{build}/lib/" not in shell("ldd", prefix / "bin/fairspeed", *prefix.glob("lib/fairspeed/*.so"))
+    headers = prefix / "include/fairspeed"
+    assert {header.name for header in headers.glob("workloads/sort/*")} == {"sort.hpp"}
+    assert not list(headers.rglob("kernels"))
+    for header in headers.rglob("*.hpp"):
+        for included in re.findall(r'^#include "(.+)"', header.read_text(), re.MULTILINE):
+            assert (headers / included).is_file(), f"{header} includes {included}"
     main_job(prefix / "bin/fairspeed")
 
 
 @pytest.mark.skipif(
-    "FAIRSPEED_TEST_PIP" not in os.environ, reason="it builds again and needs PyPI; .ci/run runs it"
+    "FAIRSPEED_TEST_PIP" not in os.environ, reason="it needs PyPI; .ci/run runs it"
 )
 def test_pip_install_from_git_with_a_pair_scaffolded_in_the_tree(
     build, cli, shell, main_job, statuses, tmp_path
@@ -61,9 +68,10 @@ def test_pip_install_from_git_with_a_pair_scaffolded_in_the_tree(
     shell(sys.executable, "-m", "venv", "venv")
     pip = [tmp_path / "venv/bin/python", "-m", "pip"]
     defines = ["FAIRSPEED_WORKLOADS=search;demo", "FAIRSPEED_CUDA=OFF"]
-    defines += ["CMAKE_CXX_FLAGS_RELEASE=-O0", "CMAKE_UNITY_BUILD=ON", "CMAKE_UNITY_BUILD_BATCH_SIZE=0"]
+    # What is tested is the packaging, so only the new pair is compiled afresh.
+    defines += [f"CMAKE_CXX_COMPILER_LAUNCHER={Path(__file__).with_name('reuse-objects')}"]
     settings = [f"--config-settings=cmake.define.{define}" for define in defines]
-    libraries = {**os.environ, "CMAKE_PREFIX_PATH": sys.prefix}
+    libraries = {**os.environ, "CMAKE_PREFIX_PATH": sys.prefix, "FAIRSPEED_OBJECTS_FROM": str(build)}
     shell(*pip, "wheel", f"git+file://{clone}", "--no-deps", "--wheel-dir=dist", *settings, env=libraries)
     shutil.rmtree(clone)
     shell(*pip, "install", *(tmp_path / "dist").iterdir())
