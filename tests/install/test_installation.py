@@ -48,9 +48,7 @@ def test_cmake_install(build, shell, main_job, tmp_path):
     main_job(prefix / "bin/fairspeed")
 
 
-@pytest.mark.skipif(
-    "FAIRSPEED_TEST_PIP" not in os.environ, reason="it needs PyPI; .ci/run runs it"
-)
+@pytest.mark.skipif("FAIRSPEED_TEST_PIP" not in os.environ, reason="it needs PyPI; .ci/run runs it")
 def test_pip_install_from_git_with_a_pair_scaffolded_in_the_tree(
     build, cli, shell, main_job, statuses, tmp_path
 ):
