@@ -2,15 +2,15 @@
 #include <pybind11/stl.h>
 
 #include "analysis/bindings/measure.hpp"
+#include "common/call/guest.hpp"
 #include "common/core/error.hpp"
-#include "common/measure/guest.hpp"
 
 namespace py = pybind11;
 
 namespace fairspeed::python {
 namespace {
 
-constexpr int kHost = -1;
+constexpr DLDevice kHost{kDLCPU, 0};
 
 /// A Python object that can be copied and dropped without the GIL.
 using Held = std::shared_ptr<const py::object>;
@@ -72,7 +72,7 @@ class PythonCase final : public Case {
         params_(field<Params>(adapter, "params")),
         arithmetic_(field<std::string>(adapter, "arithmetic")) {
     for (const auto& [name, dtype, role, shape, counter] : field<std::vector<SpecFields>>(adapter, "specs")) {
-      specs_.push_back({name, named<DType>(dtype), named<Role>(role), Shape(shape), counter});
+      specs_.push_back({name, dtype_named(dtype), named<Role>(role), Shape(shape), counter});
     }
   }
 
@@ -117,8 +117,8 @@ class PythonCase final : public Case {
 
 class PythonInstance final : public GuestInstance {
  public:
-  PythonInstance(const py::object& adapter, const Case& of, Views constants, int threads, int gpu)
-      : specs_(of.buffers()), gpu_(gpu) {
+  PythonInstance(const py::object& adapter, const Case& of, Views constants, int threads, DLDevice device)
+      : specs_(of.buffers()), device_(device) {
     py::list specs;
     for (const auto& [name, dtype, role, shape, counter] : specs_) {
       const std::vector<Index> extents(shape.extents().begin(), shape.extents().end());
@@ -135,7 +135,7 @@ class PythonInstance final : public GuestInstance {
     views_.assign(views.begin(), views.end());
     in_contender([&] { call_->attr("prepare")(lent(views)); });
   }
-  bool has_own_threads() const override { return gpu_ == kHost; }
+  bool has_own_threads() const override { return device_.device_type == kDLCPU; }
   void wake() override { invoke(*wake_); }
   void run(Views /*views*/, Context& /*context*/) override { invoke(*run_); }
 
@@ -165,7 +165,7 @@ class PythonInstance final : public GuestInstance {
   }
 
  private:
-  py::list lent(Views views) const { return lend_views(views, specs_, gpu_, is_written); }
+  py::list lent(Views views) const { return lend_views(views, specs_, device_, is_written); }
 
   /// Waking by the same path as running brings that path back into the caches that were just evicted.
   static void invoke(const py::object& method) {
@@ -176,7 +176,7 @@ class PythonInstance final : public GuestInstance {
   }
 
   std::vector<BufferSpec> specs_;
-  int gpu_;
+  DLDevice device_;
   std::vector<View> views_;
   Held call_;
   Held run_;
@@ -206,8 +206,10 @@ Contender to_contender(const py::object& adapter, int gpu) {
                       .tier = named<Tier>(field<std::string>(adapter, "tier")),
                       .arithmetic = field<std::string>(adapter, "arithmetic"),
                       .single_threaded = field<bool>(adapter, "single_threaded")};
-  const int device = contender.device() == kHostDevice ? kHost : gpu;
-  contender.set_up = [held = hold(adapter), device](const Case& of, Views constants, Context& context) {
+  const bool on_host = contender.device() == kHostDevice;
+  contender.set_up = [held = hold(adapter), on_host, gpu](const Case& of, Views constants, Context& context) {
+    const DLDevice device =
+        on_host ? kHost : DLDevice{static_cast<DLDeviceType>(context.device().dlpack_type()), gpu};
     std::unique_ptr<Instance> instance;
     in_contender([&] {
       instance = std::make_unique<PythonInstance>(*held, of, constants, context.threads(), device);

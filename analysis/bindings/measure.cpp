@@ -3,63 +3,45 @@
 
 #include <pybind11/stl.h>
 
-#include "common/measure/run.hpp"
-#include "common/measure/supervisor.hpp"
 #include "common/results/results_file.hpp"
+#include "common/run/run.hpp"
+#include "common/run/supervisor.hpp"
 
 namespace py = pybind11;
 
 namespace fairspeed::python {
 namespace {
 
-template <class T>
-void read(const py::dict& fields, const char* name, T& member) {
-  member = fields[name].cast<T>();
-}
-
-Experiment to_experiment(const py::dict& fields) {
-  Experiment experiment;
-  read(fields, "workloads", experiment.workloads);
-  read(fields, "preset", experiment.preset);
-  read(fields, "settings", experiment.settings);
-  read(fields, "inputs", experiment.inputs);
-  read(fields, "contenders", experiment.contenders);
-  read(fields, "transfers", experiment.transfers);
-  read(fields, "threads", experiment.threads);
-  read(fields, "seed", experiment.seed);
-  read(fields, "budget", experiment.budget);
-  read(fields, "cache", experiment.cache);
-  read(fields, "cpus", experiment.cpus);
-  read(fields, "gpu", experiment.gpu);
-  read(fields, "opencl", experiment.opencl);
-  read(fields, "repeats", experiment.repeats);
-  read(fields, "plugins", experiment.plugins);
-  read(fields, "once", experiment.once);
-  read(fields, "energy", experiment.energy);
-  read(fields, "cpu_watts", experiment.cpu_watts);
-  read(fields, "gpu_watts", experiment.gpu_watts);
-  return experiment;
-}
-
-RunOptions to_options(const py::dict& fields, const py::object& observe) {
-  RunOptions options{.out = fields["out"].cast<std::string>(), .save = fields["save"].cast<std::string>()};
-  read(fields, "require_gpu", options.require_gpu);
-  read(fields, "command", options.command);
-  // Running Python here also lets it raise KeyboardInterrupt.
-  options.observe = [&observe](const Progress& progress) {
-    const py::gil_scoped_acquire gil;
-
-    observe(progress.done, progress.total, py::bytes(progress.title));
-  };
+py::list describe_options() {
+  using namespace py::literals;
+  py::list options;
+  for (const DeclaredOption& option : declared_options()) {
+    py::list takers;
+    for (const auto& [taker, name] : {std::pair{kRunCommand, "run"},
+                                      {kTransferCommand, "transfer"},
+                                      {kPython, "python"},
+                                      {kPlan, "plan"}}) {
+      if ((option.takers & taker) != 0) takers.append(name);
+    }
+    options.append(py::dict("name"_a = option.name, "flag"_a = option.flag, "help"_a = option.help,
+                            "keyword"_a = option.keyword.empty() ? option.name : std::string(option.keyword),
+                            "takers"_a = takers, "is_flag"_a = option.is_flag, "repeated"_a = option.repeated,
+                            "path"_a = option.path, "recorded"_a = option.recorded));
+  }
   return options;
 }
 
 /// The results, as JSON. The devices close before it returns, which gives the process its CPUs back.
-std::string measure(const py::dict& fields, const py::list& workloads, const py::list& contenders,
-                    const py::object& observe) {
-  const Experiment experiment = to_experiment(fields);
-  const RunOptions options = to_options(fields, observe);
-  const auto timeout = fields["timeout"].cast<std::optional<double>>();
+std::string measure(const GivenOptions& given, const std::string& command, const py::list& workloads,
+                    const py::list& contenders, const py::object& observe) {
+  Request request = make_request(given);
+  request.command = command;
+  const Experiment& experiment = request.experiment;
+  // Running Python here also lets it raise KeyboardInterrupt.
+  const Observer observer = [&observe](const Progress& progress) {
+    const py::gil_scoped_acquire gil;
+    observe(progress.done, progress.total, py::bytes(progress.title));
+  };
   const bool in_python = !workloads.empty() || !contenders.empty();
 
   Registry registry = Registry::with_builtins(experiment.plugins);
@@ -72,9 +54,9 @@ std::string measure(const py::dict& fields, const py::list& workloads, const py:
     if (in_python) {
       executor = std::make_unique<LocalExecutor>(registry, experiment);
     } else {
-      executor = std::make_unique<Supervisor>(experiment, timeout);
+      executor = std::make_unique<Supervisor>(experiment, request.timeout);
     }
-    return to_json_text(run_experiment(registry, *executor, experiment, options));
+    return to_json_text(run_experiment(registry, *executor, request, observer));
   } catch (const Escape& escape) {
     std::rethrow_exception(escape.error);
   } catch (const DeviceLost& lost) {
@@ -84,6 +66,10 @@ std::string measure(const py::dict& fields, const py::list& workloads, const py:
 
 }  // namespace
 
-void bind_measure(py::module_& module) { module.def("measure", measure); }
+void bind_measure(py::module_& module) {
+  module.def("options", describe_options);
+  module.def("check_options", [](const GivenOptions& given) { make_request(given); });
+  module.def("measure", measure);
+}
 
 }  // namespace fairspeed::python

@@ -1,6 +1,7 @@
 // Measuring from Python. The harness runs without the GIL, and may call back on any thread.
 #pragma once
 
+#include <dlpack/dlpack.h>
 #include <pybind11/pybind11.h>
 
 #include <exception>
@@ -15,9 +16,10 @@ struct Escape {
   std::exception_ptr error;
 };
 
-/// A `_core.Memory` for each view, or None where it has no memory. `gpu` is -1 for the host.
+/// A `_core.Memory` for each view, or None where it has no memory.
 /// `writable` says it of a role. Needs the GIL.
-pybind11::list lend_views(Views views, const std::vector<BufferSpec>& specs, int gpu, bool (*writable)(Role));
+pybind11::list lend_views(Views views, const std::vector<BufferSpec>& specs, DLDevice device,
+                          bool (*writable)(Role));
 
 /// From a `WorkloadAdapter` and a `ContenderAdapter` of fairspeed.api. Both need the GIL.
 Workload to_workload(const pybind11::object& adapter);

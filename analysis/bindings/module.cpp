@@ -7,14 +7,16 @@
 #include "analysis/bindings/measure.hpp"
 #include "common/core/error.hpp"
 #include "common/core/installation.hpp"
-#include "common/measure/audit.hpp"
-#include "common/measure/statistics.hpp"
-#include "common/results/ladder.hpp"
-#include "common/results/layout.hpp"
-#include "common/results/means.hpp"
+#include "common/judge/audit.hpp"
+#include "common/judge/ladder.hpp"
+#include "common/judge/means.hpp"
+#include "common/judge/speedups.hpp"
 #include "common/results/results_file.hpp"
-#include "common/results/speedups.hpp"
-#include "common/results/table.hpp"
+#include "common/results/schema.hpp"
+#include "common/stats/statistics.hpp"
+#include "common/text/layout.hpp"
+#include "common/text/legend.hpp"
+#include "common/text/tables.hpp"
 
 namespace py = pybind11;
 using namespace py::literals;
@@ -145,6 +147,9 @@ void bind_results(py::module_& module) {
     analyse(results);
     return std::make_unique<Loaded>(std::move(results));
   });
+  module.def("schema", results_schema);
+  module.attr("ELEMENTS") =
+      each(kElements, [](const ElementFacts& one) { return py::make_tuple(one.name, one.size, one.numpy); });
   module.def("check_writable", check_writable);
   module.def("data_directory", data_directory);
   module.def("parse_integer", parse_integer);
@@ -166,6 +171,8 @@ void bind_statistics(py::module_& module) {
 }
 
 void bind_layout(py::module_& module) {
+  module.attr("LEGEND") =
+      each(kLegend, [](const Mark& mark) { return py::make_tuple(mark.name, mark.sign, mark.meaning); });
   module.def("figure", layout::figure);
   module.def("factor", layout::factor);
   module.def("interval", layout::interval);

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <optional>
 
-#include "common/cli/experiment_options.hpp"
+#include "common/cli/options.hpp"
 #include "common/core/error.hpp"
-#include "common/measure/plan.hpp"
 #include "common/measure/trial.hpp"
+#include "common/run/plan.hpp"
 
 namespace fairspeed {
 namespace {
@@ -41,7 +41,7 @@ class Suite {
         platform_(registry_, device_options(experiment_)) {}
 
   int run() {
-    const Machine machine = platform_.survey({.gpus = chooses_gpu(registry_, experiment_)});
+    const Machine machine = platform_.take_inventory({.gpus = chooses_gpu(registry_, experiment_)});
     benchmark::AddCustomContext("cpu", machine.cpu.model);
     if (!machine.gpus.empty()) benchmark::AddCustomContext("gpu", machine.gpus.front().model);
     if (!machine.no_gpu_reason.empty()) benchmark::AddCustomContext("no_gpu", machine.no_gpu_reason);
@@ -73,6 +73,7 @@ class Suite {
     const Contender& contender = **std::ranges::find(contenders, row.contender, &Contender::name);
     trial_name_ = name;
     trial_.emplace(*workspace_, contender, row.threads, workspace_->problem());
+    trial_->tune({row.transfer});
     trial_->sample({row.transfer});
     verify(*trial_, row);
     return *trial_;
@@ -126,12 +127,10 @@ class Suite {
 int main(int argc, char** argv) {
   using namespace fairspeed;
   return cli::guarded([&] {
-    Experiment experiment;
-    cli::Options options("fairspeed-bench", "Every contender as a Google Benchmark.");
-    cli::add_case_options(options, experiment);
+    cli::Options options("fairspeed-bench", "Every contender as a Google Benchmark.", kBench);
     const auto asks_help = [](std::string_view word) { return word == "--help"; };
     if (std::any_of(argv, argv + argc, asks_help)) fmt::print("{}\n", options.help());
     benchmark::Initialize(&argc, argv);
-    return options.parse({argv + 1, argv + argc}) ? Suite(experiment).run() : 0;
+    return options.parse({argv + 1, argv + argc}) ? Suite(options.request().experiment).run() : 0;
   });
 }

@@ -2,7 +2,6 @@
 #include <fmt/ranges.h>
 
 #include "common/cli/commands.hpp"
-#include "common/cli/experiment_options.hpp"
 #include "common/core/registry.hpp"
 #include "common/core/text.hpp"
 #include "common/results/json.hpp"
@@ -26,6 +25,7 @@ Json describe(const ParamSpec& spec) {
 Json describe(const Registry& registry, const Workload& workload) {
   Json json{{"name", workload.name},
             {"summary", workload.summary},
+            {"core", workload.core},
             {"unit", workload.unit},
             {"input", workload.input_help},
             {"params", Json::array()},
@@ -33,10 +33,13 @@ Json describe(const Registry& registry, const Workload& workload) {
             {"contenders", Json::array()}};
   for (const ParamSpec& spec : workload.params) json["params"].push_back(describe(spec));
   for (const Contender* contender : registry.contenders(workload.name)) {
+    Json types = Json::array();
+    for (const DType dtype : contender->types) types.push_back(to_string(dtype));
     json["contenders"].push_back({{"name", contender->name},
                                   {"device", contender->device()},
                                   {"tier", to_string(contender->tier)},
-                                  {"arithmetic", contender->arithmetic}});
+                                  {"arithmetic", contender->arithmetic},
+                                  {"types", types}});
   }
   return json;
 }
@@ -46,7 +49,7 @@ void print(const Registry& registry, const Workload& workload) {
     const std::string text = fmt::format("{}", fmt::join(parts, separator));
     if (!text.empty()) fmt::print("  {:<12} {}\n", one_line(label), one_line(text));
   };
-  fmt::print("{}: {}\n", workload.name, one_line(workload.summary));
+  fmt::print("{}{}: {}\n", workload.name, workload.core ? " (core)" : "", one_line(workload.summary));
   for (const ParamSpec& spec : workload.params) {
     const std::string choices =
         spec.choices.empty() ? "" : fmt::format(" ({})", fmt::join(spec.choices, ", "));
@@ -63,14 +66,12 @@ void print(const Registry& registry, const Workload& workload) {
 }  // namespace
 
 int list(const Arguments& arguments) {
-  Experiment experiment;
   bool json = false;
-  Options options("fairspeed list", "Lists workloads, their parameters and their contenders.");
+  Options options("fairspeed list", "Lists workloads, their parameters and their contenders.", kListCommand);
   options.flag("--json", json, "Print JSON");
-  add_plugin_option(options, experiment);
   if (!options.parse(arguments)) return 0;
 
-  const Registry registry = Registry::with_builtins(experiment.plugins);
+  const Registry registry = Registry::with_builtins(options.request().experiment.plugins);
   Json workloads = Json::array();
   for (const Workload* workload : registry.workloads()) {
     if (!json) {

@@ -3,16 +3,32 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
-#include <charconv>
-#include <cmath>
 
 #include "common/core/error.hpp"
 #include "common/core/text.hpp"
+#include "common/results/provenance.hpp"
 
 namespace fairspeed::cli {
 
-Options::Options(const std::string& program, const std::string& description)
-    : app_(std::make_unique<CLI::App>(description, program)) {}
+Options::Options(const std::string& program, const std::string& description, Takers taker)
+    : app_(std::make_unique<CLI::App>(description, program)) {
+  for (const DeclaredOption& option : declared_options()) {
+    if ((option.takers & taker) == 0) continue;
+    const std::string flag(option.flag);
+    std::string help(option.help);
+    if (!option.initial.empty()) help += " (default: " + option.initial + ')';
+    if (option.is_flag) {
+      app_->add_flag_callback(flag, [this, &option] { given_.emplace_back(option.name, ""); }, help);
+      continue;
+    }
+    const auto take = [this, &option](const Arguments& texts) {
+      for (const std::string& text : texts) given_.emplace_back(option.name, text);
+      return true;
+    };
+    CLI::Option* const added = app_->add_option(flag, take, help)->type_name(std::string(option.value));
+    if (option.repeated) added->expected(1, -1)->allow_extra_args(!flag.starts_with('-'))->take_all();
+  }
+}
 
 Options::~Options() = default;
 
@@ -21,27 +37,23 @@ void Options::flag(const std::string& name, bool& target, const std::string& hel
 }
 
 void Options::value(const std::string& name, const std::string& placeholder, const std::string& help,
-                    const Take& take) {
-  const auto take_text = [name, take](const std::string& text) {
-    if (text.empty()) throw InputError(name + " needs a value");
-    take(text);
-  };
-  app_->add_option_function<std::string>(name, take_text, help)->type_name(placeholder);
-}
-
-void Options::value(const std::string& name, const std::string& placeholder, const std::string& help,
                     std::string& target) {
-  value(name, placeholder, help, [&target](const std::string& text) { target = text; });
+  const auto take = [name, &target](const std::string& text) {
+    if (text.empty()) throw InputError(name + " needs a value");
+    target = text;
+  };
+  app_->add_option_function<std::string>(name, take, help)->type_name(placeholder);
 }
 
-void Options::list(const std::string& name, const std::string& placeholder, const std::string& help,
-                   std::vector<std::string>& target) {
-  app_->add_option(name, target, help)->type_name(placeholder)->allow_extra_args(!name.starts_with('-'));
+void Options::list(const std::string& name, const std::string& help, std::vector<std::string>& target) {
+  app_->add_option(name, target, help)->type_name("");
 }
 
 bool Options::parse(const Arguments& arguments) {
   try {
     app_->parse(Arguments(arguments.rbegin(), arguments.rend()));
+    request_ = make_request(given_);
+    request_.command = app_->get_name() + (arguments.empty() ? "" : " ") + shell_command(arguments);
     return true;
   } catch (const CLI::CallForHelp&) {
     fmt::print("{}", help());
@@ -51,22 +63,7 @@ bool Options::parse(const Arguments& arguments) {
   }
 }
 
-bool Options::given(const std::string& name) const { return app_->count(name) > 0; }
-
 std::string Options::help() const { return app_->help(); }
-
-double parse_positive(const std::string& text, const std::string& option, const std::string& unit) {
-  double number = 0;
-  const char* const end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, number).ptr != end || !std::isfinite(number) || number <= 0) {
-    throw InputError(fmt::format("{}: '{}' is not a number of {} above 0", option, text, unit));
-  }
-  return number;
-}
-
-double parse_seconds(const std::string& text, const std::string& option) {
-  return parse_positive(text, option, "seconds");
-}
 
 int guarded(const std::function<int()>& body) {
   try {

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "common/run/request.hpp"
+
 namespace CLI {  // NOLINT(readability-identifier-naming)
 class App;
 }
@@ -17,35 +19,30 @@ using Arguments = std::vector<std::string>;
 
 class Options {
  public:
-  using Take = std::function<void(const std::string&)>;
-
-  Options(const std::string& program, const std::string& description);
+  /// Starts with the declared options that `taker` takes.
+  Options(const std::string& program, const std::string& description, Takers taker = {});
   Options(const Options&) = delete;
   Options& operator=(const Options&) = delete;
   ~Options();
 
+  // For the options of one command alone.
   void flag(const std::string& name, bool& target, const std::string& help);
-  /// An option with one value, which `take` checks and stores.
-  void value(const std::string& name, const std::string& placeholder, const std::string& help,
-             const Take& take);
   void value(const std::string& name, const std::string& placeholder, const std::string& help,
              std::string& target);
-  /// An option that may be repeated, or with a name in capitals, all the positional arguments.
-  void list(const std::string& name, const std::string& placeholder, const std::string& help,
-            std::vector<std::string>& target);
+  /// All the positional arguments.
+  void list(const std::string& name, const std::string& help, std::vector<std::string>& target);
 
   /// Returns false after printing the help. Throws InputError.
   bool parse(const Arguments& arguments);
-  bool given(const std::string& name) const;
+  /// After `parse`: what the declared options ask for.
+  const Request& request() const { return request_; }
   std::string help() const;
 
  private:
   std::unique_ptr<CLI::App> app_;
+  GivenOptions given_;
+  Request request_;
 };
-
-/// Reads a number above 0. Throws InputError.
-double parse_positive(const std::string& text, const std::string& option, const std::string& unit);
-double parse_seconds(const std::string& text, const std::string& option);
 
 /// Calls a program's body, and turns what it throws into one line and an exit status.
 int guarded(const std::function<int()>& body);

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "common/core/stopwatch.hpp"
-#include "common/measure/run.hpp"
+#include "common/run/run.hpp"
 
 namespace fairspeed::cli {
 

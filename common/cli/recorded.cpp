@@ -7,9 +7,8 @@
 #include <utility>
 
 #include "common/core/installation.hpp"
-#include "common/results/cases.hpp"
+#include "common/judge/cases.hpp"
 #include "common/results/results_file.hpp"
-#include "common/results/table.hpp"
 
 namespace fairspeed::cli {
 namespace {
@@ -25,7 +24,7 @@ Rank rank_of(const Results& results) {
 
 }  // namespace
 
-std::string recorded_comparison(const Results& here) {
+std::optional<Results> recorded_comparison(const Results& here) {
   const auto not_run = [&](const auto& row) {
     return std::ranges::count(here.measurements, row.workload, &Measurement::workload) == 0;
   };
@@ -52,7 +51,7 @@ std::string recorded_comparison(const Results& here) {
     std::erase_if(last.measurements, on_it);
     std::erase_if(last.speedups, on_it);
   }
-  return "\nThe last recorded comparison, which was not measured in this run:\n\n" + render_summary(last);
+  return last;
 }
 
 }  // namespace fairspeed::cli

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <string>
+#include <optional>
 
 #include "common/results/results.hpp"
 
 namespace fairspeed::cli {
 
-/// For a run that found no GPU: its workloads in the broadest run in paper-data/measured/, labelled with
-/// the machine that it came from. Empty if there is none.
-std::string recorded_comparison(const Results& here);
+/// For a run that found no GPU: its workloads in the broadest run in paper-data/measured/.
+/// Empty if there is none.
+std::optional<Results> recorded_comparison(const Results& here);
 
 }  // namespace fairspeed::cli

@@ -6,7 +6,7 @@
 #include "common/core/error.hpp"
 #include "common/core/text.hpp"
 #include "common/results/results_file.hpp"
-#include "common/results/table.hpp"
+#include "common/text/tables.hpp"
 
 namespace fairspeed::cli {
 namespace {
@@ -31,8 +31,8 @@ std::vector<std::string> results_files(const std::vector<std::string>& paths) {
 int show(const Arguments& arguments) {
   std::vector<std::string> files;
   bool summary = false;
-  Options options("fairspeed show", "Prints results files as `run` printed them.");
-  options.list("FILE", "", "Results files, or the folder of a study", files);
+  Options options("fairspeed show", "Prints the answer, the rows and the audit of results files.");
+  options.list("FILE", "Results files, or the folder of a study", files);
   options.flag("--summary", summary, "Print the answer alone");
   if (!options.parse(arguments)) return 0;
   if (files.empty()) throw InputError("show needs a results file");

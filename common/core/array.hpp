@@ -51,10 +51,10 @@ using Output = Array<T>;
 template <class T>
 using InOut = Array<T>;
 
-/// Write access to a constant or input buffer, for a workload's `generate` alone.
+/// Write access to any buffer, for a workload's `generate` alone.
 template <class T>
-std::span<T> writable(const Array<const T>& array) {
-  return Array<T>(array.view()).span();
+auto writable(const Array<T>& array) {
+  return Array<std::remove_const_t<T>>(array.view()).span();
 }
 
 /// What a workload's `buffers()` declares its buffers on. The harness calls that one function both to learn

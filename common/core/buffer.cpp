@@ -10,22 +10,10 @@
 namespace fairspeed {
 namespace {
 
-struct DTypeFacts {
-  std::string_view name;
-  std::size_t size;
-};
-
-constexpr std::array<DTypeFacts, 8> kDTypes{
-    {{"u8", 1}, {"i32", 4}, {"u32", 4}, {"i64", 8}, {"u64", 8}, {"f32", 4}, {"f64", 8}, {"c64", 8}}};
-
 // Leaves room to multiply by an element size and to add several buffers without overflow.
 constexpr Index kMaxElements = Index{1} << 56;
 
 }  // namespace
-
-std::size_t size_of(DType dtype) { return kDTypes.at(static_cast<std::size_t>(dtype)).size; }
-
-std::string_view to_string(DType dtype) { return kDTypes.at(static_cast<std::size_t>(dtype)).name; }
 
 std::string_view to_string(Role role) {
   constexpr std::array<std::string_view, 4> kNames{"constant", "input", "output", "inout"};

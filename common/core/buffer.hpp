@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -10,38 +9,10 @@
 #include <string>
 #include <string_view>
 
+#include "common/core/element.hpp"
 #include "common/core/numbers.hpp"
 
 namespace fairspeed {
-
-enum class DType { u8, i32, u32, i64, u64, f32, f64, c64 };
-
-std::size_t size_of(DType dtype);
-std::string_view to_string(DType dtype);
-
-template <class T>
-constexpr DType dtype_of() {
-  using U = std::remove_const_t<T>;
-  if constexpr (std::is_same_v<U, std::uint8_t>)
-    return DType::u8;
-  else if constexpr (std::is_same_v<U, std::int32_t>)
-    return DType::i32;
-  else if constexpr (std::is_same_v<U, std::uint32_t>)
-    return DType::u32;
-  else if constexpr (std::is_same_v<U, std::int64_t>)
-    return DType::i64;
-  else if constexpr (std::is_same_v<U, std::uint64_t>)
-    return DType::u64;
-  else if constexpr (std::is_same_v<U, float>)
-    return DType::f32;
-  else if constexpr (std::is_same_v<U, double>)
-    return DType::f64;
-  else {
-    static_assert(std::is_same_v<U, std::complex<float>>,
-                  "a buffer holds uint8, (u)int32, (u)int64, float, double or std::complex<float>");
-    return DType::c64;
-  }
-}
 
 /// A `constant` buffer is loaded once and is all that set-up sees. The others are copied on every call
 /// when copies are counted.
@@ -49,6 +20,7 @@ enum class Role { constant, input, output, inout };
 
 std::string_view to_string(Role role);
 constexpr bool is_read(Role role) { return role != Role::output; }
+constexpr bool is_uploaded(Role role) { return role == Role::input || role == Role::inout; }
 constexpr bool is_written(Role role) { return role == Role::output || role == Role::inout; }
 
 /// Extents of a dense row-major array.

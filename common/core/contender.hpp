@@ -21,8 +21,9 @@ std::string_view to_string(Tier tier);
 
 /// Something that a reviewer would raise. The code is stable, for scripts; the message is for people.
 struct Warning {
-  std::string code;
-  std::string message;
+  FAIRSPEED_RECORD(Warning);
+  FAIRSPEED_FIELD(std::string, code, kRequired);
+  FAIRSPEED_FIELD(std::string, message, kRequired);
   bool operator==(const Warning&) const = default;
 };
 
@@ -46,6 +47,7 @@ class Context {
  public:
   Context(Device& device, Queue& queue, int threads) : device_(&device), queue_(&queue), threads_(threads) {}
 
+  Device& device() const { return *device_; }
   Queue& queue() const { return *queue_; }
   /// How many threads a CPU contender may use. A library with its own pool must be told.
   int threads() const { return threads_; }
@@ -98,6 +100,8 @@ struct Contender {
   std::string arithmetic;
   /// For a CPU library that cannot use more than one thread. The `naive` tier implies it.
   bool single_threaded = false;
+  /// The element types that it takes, where a parameter chooses one. Empty for all of the workload's.
+  std::vector<DType> types;
   /// In `views`, only constant buffers have memory. May throw Skipped.
   std::function<std::unique_ptr<Instance>(const Case&, Views views, Context&)> set_up;
 

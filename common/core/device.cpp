@@ -1,6 +1,7 @@
 #include "common/core/device.hpp"
 
 #include "common/core/error.hpp"
+#include "common/core/machine.hpp"
 
 namespace fairspeed {
 
@@ -11,6 +12,14 @@ void Queue::copy(const View& to, const View& from) {
   upload(to, on_host.data());
   finish();
 }
+
+std::vector<KernelInfo> Queue::inspect(FunctionRef<void()> /*work*/) { return {}; }
+
+Trace Queue::trace(FunctionRef<void()> /*work*/) { throw Skipped("this device cannot be traced"); }
+
+std::optional<Clocks> Device::clocks() { return std::nullopt; }
+
+int Device::dlpack_type() { throw Skipped("this device's memory cannot be lent to Python"); }
 
 std::unique_ptr<Event> Device::make_event() { throw Skipped("this device cannot order several queues"); }
 

@@ -4,16 +4,24 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "common/core/buffer.hpp"
 #include "common/core/function_ref.hpp"
-#include "common/core/machine.hpp"
+#include "common/core/roofs.hpp"
 
 namespace fairspeed {
+
+// In machine.hpp, which kernels have no use for.
+struct Clocks;
+struct KernelInfo;
+struct Machine;
+struct Trace;
 
 /// The device that owns host memory and runs generators and verifiers. Every other device is driven as a GPU.
 inline constexpr std::string_view kHostDevice = "cpu";
@@ -52,7 +60,10 @@ class Queue {
   virtual void begin_region(const std::string& /*name*/) {}
   virtual void end_region() {}
   /// The kernels that `work` submits to this queue, which are not run. Empty where that cannot be told.
-  virtual std::vector<KernelInfo> inspect(FunctionRef<void()> /*work*/) { return {}; }
+  virtual std::vector<KernelInfo> inspect(FunctionRef<void()> work);
+  /// Runs `work`, and tells what the whole device did meanwhile. Throws Skipped, with the reason, before it
+  /// runs anything where that cannot be told.
+  virtual Trace trace(FunctionRef<void()> work);
 
   /// The API's own object: a `cudaStream_t`, or a `tbb::task_arena*`.
   virtual void* native() = 0;
@@ -129,13 +140,18 @@ class Device {
   /// The energy used since some fixed time. One other thread may ask while the device works.
   virtual double joules();
   /// As they are now, without `throttle_reasons`.
-  virtual std::optional<Clocks> clocks() { return std::nullopt; }
+  virtual std::optional<Clocks> clocks();
+  /// DLPack's code for the memory behind its handles. Throws Skipped where they are not addresses.
+  virtual int dlpack_type();
 };
 
 struct DeviceOptions {
   std::string cpus = "socket";  ///< "socket", "all", or a list such as "0-7,16".
   int gpu = 0;
-  std::string opencl;  ///< As `--opencl`; empty for a GPU if there is one.
+  /// By a kind's name, which device of that kind the user picked, in that kind's own words.
+  std::map<std::string, std::string> picks;
+  /// The kinds whose contenders the user asked for by name.
+  std::set<std::string> wanted;
 };
 
 /// Opening the host device confines the process to the chosen CPUs. `open` throws DeviceUnavailable where

@@ -4,7 +4,7 @@
 #include <variant>
 #include <vector>
 
-#include "common/core/params.hpp"
+#include "common/core/values.hpp"
 
 namespace fairspeed {
 

@@ -6,11 +6,14 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
+#include <map>
 #include <tuple>
 
 #include "common/core/error.hpp"
 #include "common/core/installation.hpp"
 #include "common/core/plugin.hpp"
+#include "common/core/text.hpp"
 
 namespace fairspeed {
 namespace {
@@ -33,19 +36,36 @@ void add_named(std::deque<Entry>& entries, Entry entry, std::string_view kind) {
   entries.push_back(std::move(entry));
 }
 
+/// The files libfairspeed-SIDE[-WORKLOAD].so, by side. FAIRSPEED_MODULES, if set, lists the only ones to
+/// load.
+std::map<std::string, std::set<std::filesystem::path>> builtin_modules() {
+  const char* const listed = std::getenv("FAIRSPEED_MODULES");
+  std::map<std::string, std::set<std::filesystem::path>> sides;
+  for (const auto& entry : std::filesystem::directory_iterator(module_directory())) {
+    const std::string stem = entry.path().stem();
+    if (entry.path().extension() != ".so" || !stem.starts_with("libfairspeed-")) continue;
+    const std::string_view name = std::string_view(stem).substr(3);
+    if (listed != nullptr && std::ranges::count(split(listed, ' '), name) == 0) continue;
+    sides[std::string(split(name, '-')[1])].insert(entry.path());
+  }
+  return sides;
+}
+
 }  // namespace
 
 Registry Registry::with_builtins(const std::vector<std::string>& plugins) {
   Registry registry;
-  std::set<std::filesystem::path> modules;
-  for (const auto& entry : std::filesystem::directory_iterator(module_directory())) {
-    if (entry.path().extension() == ".so") modules.insert(entry.path());
-  }
-  for (const auto& module : modules) {
-    if (void* handle = dlopen(module.c_str(), RTLD_LAZY); handle == nullptr) {
+  for (const auto& [side, modules] : builtin_modules()) {
+    // A side loads whole or not at all, so that a missing library cannot quietly cost a device some
+    // contenders.
+    const auto opens = [](const auto& module) { return dlopen(module.c_str(), RTLD_LAZY) != nullptr; };
+    if (!std::ranges::all_of(modules, opens)) {
       registry.load_failures_.emplace_back(dlerror());
-    } else if (dlsym(handle, "fairspeed_plugin") != nullptr) {  // A build without workloads registers none.
-      registry.load(module);
+      continue;
+    }
+    for (const auto& module : modules) {
+      // The readers' module registers nothing.
+      if (dlsym(dlopen(module.c_str(), RTLD_LAZY), "fairspeed_plugin") != nullptr) registry.load(module);
     }
   }
   for (const std::string& plugin : plugins) registry.load(plugin);

@@ -12,6 +12,11 @@
 //   };
 //   FAIRSPEED_CONTENDER(W, "cpu/tuned", Tier::tuned, with_setup<Tuned>);
 //
+// Where a parameter chooses the element type, a class template is instantiated for those that it takes, and
+// is skipped for the rest:
+//
+//   FAIRSPEED_CONTENDER(W, "cpu/tuned", Tier::tuned, for_types<Tuned, Types<float, double>>);
+//
 // `Traits` may follow as a last argument.
 #pragma once
 
@@ -28,10 +33,19 @@ namespace fairspeed {
 struct Traits {
   std::string arithmetic;
   bool single_threaded = false;
+  std::vector<DType> types;
 };
 
 template <class State>
 inline constexpr std::type_identity<State> with_setup{};
+
+template <template <class> class State, class List>
+struct ForTypes {
+  using Taken = List;
+};
+
+template <template <class> class State, class List>
+inline constexpr ForTypes<State, List> for_types{};
 
 template <class W, class State>
 class TypedInstance final : public Instance {
@@ -76,6 +90,14 @@ std::unique_ptr<Instance> make_instance(std::type_identity<State>, const W& prob
   return std::make_unique<TypedInstance<W, State>>(problem, problem, bind_buffers(problem, views), context);
 }
 
+template <class W, template <class> class State, class List>
+std::unique_ptr<Instance> make_instance(ForTypes<State, List>, const W& problem, Views views,
+                                        Context& context) {
+  return List::with(problem.element(), [&]<class T>(T) {
+    return make_instance<W>(std::type_identity<State<T>>(), problem, views, context);
+  });
+}
+
 template <class Code, class W>
 concept ContenderOf = requires(Code code, const W& problem, Context& context) {
   make_instance<W>(code, problem, Views(), context);
@@ -86,6 +108,7 @@ Contender make_contender(std::string name, Tier tier, Code code, Traits traits =
   static_assert(ContenderOf<Code, W>,
                 "a contender is void(const W&, const W::Buffers&, Context&), or with_setup<Class> where the "
                 "constructor and run() both take those");
+  if constexpr (requires { typename Code::Taken; }) traits.types = Code::Taken::all();
   const auto set_up = [code](const Case& of, Views views, Context& context) -> std::unique_ptr<Instance> {
     const auto* problem = static_cast<const W*>(of.typed(typeid(W)));
     if (problem == nullptr) throw std::logic_error("written for another workload of the same name");
@@ -100,9 +123,29 @@ Contender make_contender(std::string name, Tier tier, Code code, Traits traits =
           .tier = tier,
           .arithmetic = std::move(traits.arithmetic),
           .single_threaded = traits.single_threaded,
+          .types = std::move(traits.types),
           .set_up = set_up};
 }
 
+/// `(code) * CodeCheck()` is a product, which gives the code back, unless the code is a bare class. Then it
+/// is a cast, which fails with advice in place of a syntax error.
+struct CodeCheck {
+  CodeCheck operator*() const { return {}; }
+  template <class Code>
+  friend Code operator*(Code code, CodeCheck) {
+    return code;
+  }
+  template <class Class>
+  operator Class() const {
+    static_assert(!std::is_same_v<Class, Class>, "register a class as with_setup<Class>");
+  }
+};
+
 }  // namespace fairspeed
 
-#define FAIRSPEED_CONTENDER(W, ...) FAIRSPEED_REGISTER(::fairspeed::make_contender<W>(__VA_ARGS__))
+#define FAIRSPEED_CODE(code) (code) * ::fairspeed::CodeCheck()
+#define FAIRSPEED_CODE_AND_MORE(...) __VA_ARGS__
+
+#define FAIRSPEED_CONTENDER(W, name, tier, code, ...) \
+  FAIRSPEED_REGISTER(::fairspeed::make_contender<W>(  \
+      name, tier, FAIRSPEED_CODE##__VA_OPT__(_AND_MORE)(code __VA_OPT__(, ) __VA_ARGS__)))

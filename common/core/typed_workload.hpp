@@ -14,6 +14,8 @@
 //   void load(const CaseRequest&);                      sets members from the files that `generate` reads
 //   void complete();                                    derives defaults, and refuses invalid combinations
 //   std::string arithmetic() const;                     where a parameter chooses it
+//   using Elements = Types<float, double>;              the element types, with `DType element() const`
+//   void vary(const Buffers&, const Random&) const;     refills the inputs alone, where there are constants
 //   void save(const Buffers&, const path&) const;       adds files, such as a picture, to those of --save
 //   static constexpr auto sliced_by = &W::member;       the count of items that cost alike; see Case::slice
 //   static constexpr auto split_by = &W::member;        the count of independent items; see Case::split
@@ -40,6 +42,7 @@ struct About {
   RateOf rate_of = RateOf::items;
   std::string_view arithmetic = "f32";
   std::string_view input_help;
+  bool core = false;  ///< `fairspeed run core` runs it.
 };
 
 template <class W>
@@ -75,8 +78,22 @@ class TypedCase final : public Case {
     }
   }
 
+  std::optional<DType> element() const override {
+    if constexpr (requires { typename W::Elements; }) {
+      return problem_.element();
+    } else {
+      return std::nullopt;
+    }
+  }
+
   void generate(Views views, const Random& random) const override {
     problem_.generate(bind_buffers(problem_, views), random);
+  }
+
+  bool vary([[maybe_unused]] Views views, [[maybe_unused]] const Random& random) const override {
+    constexpr bool kVaries = requires { &W::vary; };
+    if constexpr (kVaries) problem_.vary(bind_buffers(problem_, views), random);
+    return kVaries;
   }
 
   Work work(Views views) const override {
@@ -169,6 +186,7 @@ Workload make_workload() {
           .unit = std::string(W::about.unit),
           .rate_of = W::about.rate_of,
           .input_help = std::string(W::about.input_help),
+          .core = W::about.core,
           .params = parameters.specs(),
           .presets = W::presets(),
           .make_case = make_typed_case<W>};

@@ -11,28 +11,35 @@
 #include <vector>
 
 #include "common/core/buffer.hpp"
-#include "common/core/params.hpp"
 #include "common/core/random.hpp"
+#include "common/core/record.hpp"
+#include "common/core/values.hpp"
 
 namespace fairspeed {
 
 /// What one run must do, however it is implemented. Doubles, so that no count overflows.
 struct Work {
-  double items = 0;
-  double flops = 0;
-  double bytes = 0;  ///< The least traffic to and from memory that any contender needs.
+  FAIRSPEED_RECORD(Work);
+  FAIRSPEED_FIELD(double, items, kRequired) = 0;
+  FAIRSPEED_FIELD(double, flops, kRequired) = 0;
+  /// The least traffic to and from memory that any contender needs.
+  FAIRSPEED_FIELD(double, bytes, kRequired) = 0;
 
   // Where they matter, these let a row's limit be named. Each is the least that any contender needs.
-  double transcendentals = 0;  ///< Exponentials, logarithms, sines and cosines.
-  double roots = 0;            ///< Square roots, and their reciprocals.
-  double random_reads = 0;     ///< Of 64-byte lines, in no order that a prefetcher could follow.
-  double random_bytes = 0;     ///< The size of what those reads range over.
-  double barriers = 0;         ///< Points at which the work must wait for what came before.
+  /// Exponentials, logarithms, sines and cosines.
+  FAIRSPEED_FIELD(double, transcendentals, kOptional) = 0;
+  FAIRSPEED_FIELD(double, roots, kOptional) = 0;  ///< Square roots, and their reciprocals.
+  /// Of 64-byte lines, in no order that a prefetcher could follow.
+  FAIRSPEED_FIELD(double, random_reads, kOptional) = 0;
+  /// The size of what those reads range over.
+  FAIRSPEED_FIELD(double, random_bytes, kOptional) = 0;
+  /// Points at which the work must wait for what came before.
+  FAIRSPEED_FIELD(double, barriers, kOptional) = 0;
 
   // What crosses the link to a GPU. The harness fills these in from the buffers.
-  std::optional<double> upload_bytes;    ///< On every call.
-  std::optional<double> download_bytes;  ///< On every call.
-  std::optional<double> constant_bytes;  ///< Once.
+  FAIRSPEED_FIELD(std::optional<double>, upload_bytes, kOptional);    ///< On every call.
+  FAIRSPEED_FIELD(std::optional<double>, download_bytes, kOptional);  ///< On every call.
+  FAIRSPEED_FIELD(std::optional<double>, constant_bytes, kOptional);  ///< Once.
 };
 
 /// Which count of `Work` a workload's rate is made from.
@@ -57,8 +64,13 @@ class Case {
   virtual std::vector<BufferSpec> buffers() const = 0;
   /// The arithmetic that the problem is posed in: "f32", "f64", "u32".
   virtual std::string arithmetic() const = 0;
+  /// The element type, where a parameter chooses it.
+  virtual std::optional<DType> element() const { return std::nullopt; }
   /// Fills every buffer that is not an output.
   virtual void generate(Views views, const Random& random) const = 0;
+  /// Fills the input and inout buffers with other data that suits the constants in `views`. False if the
+  /// workload has no way of its own to do so.
+  virtual bool vary(Views /*views*/, const Random& /*random*/) const { return false; }
   /// `views` holds the generated data, and no outputs.
   virtual Work work(Views views) const = 0;
   /// `before` holds the generated data, and no outputs; `after` holds every buffer as a run left it.
@@ -105,6 +117,7 @@ struct Workload {
   std::string unit;  ///< "FLOP/s", "keys/s"
   RateOf rate_of = RateOf::items;
   std::string input_help;  ///< What `--input` takes; empty if nothing.
+  bool core = false;
   std::vector<ParamSpec> params;
   Presets presets;
   /// Throws InputError. Allocates none of the case's buffers.

@@ -9,8 +9,8 @@
 
 #include "common/core/error.hpp"
 #include "common/core/stopwatch.hpp"
-#include "common/measure/statistics.hpp"
-#include "common/results/cases.hpp"
+#include "common/judge/cases.hpp"
+#include "common/stats/statistics.hpp"
 
 namespace fairspeed {
 namespace {
@@ -97,6 +97,7 @@ void read_counters(const std::vector<Part*>& parts, const Repetition& repetition
   Window restoring{.watts = std::vector<std::optional<double>>(parts.size(), 0.0)};
   if (repetition.restore) restoring = observe(parts, {.restore = repetition.restore});
   const Window window = observe(parts, repetition);
+  repetition.end();
   energy.window_seconds = window.seconds;
   energy.calls = window.calls;
   for (std::size_t i = 0; i < parts.size(); ++i) {
@@ -149,7 +150,7 @@ Energy measure_energy(Platform& platform, const Experiment& experiment, const Me
   measure_parts(parts, row, repetition, energy);
 
   // The user's figure is for a device at work, so it says nothing of a host that waits for the GPU.
-  const std::optional<double> watts = is_on_gpu(row) ? experiment.gpu_watts : experiment.cpu_watts;
+  const std::optional<double> watts = experiment.watts(is_on_gpu(row));
   if (Part& own = parts.back(); watts && !own.missing.empty()) {
     energy.*own.joules = *watts * median(row.seconds);
     energy.estimated = true;

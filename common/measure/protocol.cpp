@@ -9,12 +9,12 @@
 #include "common/core/error.hpp"
 #include "common/core/stopwatch.hpp"
 #include "common/core/text.hpp"
+#include "common/data/save.hpp"
 #include "common/measure/clocks.hpp"
 #include "common/measure/rounds.hpp"
-#include "common/measure/save.hpp"
-#include "common/measure/slicing.hpp"
-#include "common/measure/statistics.hpp"
+#include "common/measure/slow_rungs.hpp"
 #include "common/measure/trial.hpp"
+#include "common/stats/statistics.hpp"
 
 namespace fairspeed {
 namespace {
@@ -122,12 +122,8 @@ class Race {
                      : std::make_shared<Trial>(workspace_, *lane.contender, row.threads, choose_part(lane));
     row.setup_seconds = lane.trial->setup_seconds();
     row.build_seconds = lane.trial->context().build_seconds();
-    if (row.transfer == kOverlapped) {
-      const Pipeline& pipeline =
-          lane.trial->overlap(job_.experiment.once ? std::nullopt : std::optional(conditions_of(row, false)));
-      row.setup_seconds = pipeline.setup_seconds();
-      row.build_seconds = pipeline.build_seconds();
-    }
+    if (!job_.experiment.once) lane.trial->tune(conditions_of(row, false));
+    lane.trial->mode(row.transfer).describe(row);
     row.constant_upload_seconds = workspace_.constant_upload_seconds(row.device);
   }
 
@@ -259,9 +255,7 @@ class Race {
   /// What is measured once all rows have their times, so that it cannot disturb them.
   void follow_up(Lane& lane) {
     Measurement& row = *lane.row;
-    if (row.transfer == kOverlapped) {
-      attempt(lane, "timing the copies alone", [&] { row.overlap = lane.trial->measure_overlap(); });
-    }
+    attempt(lane, "timing the copies alone", [&] { lane.trial->mode(row.transfer).follow_up(row); });
     if (!job_.experiment.energy) return;
     attempt(lane, "measuring energy", [&] {
       row.energy = measure_energy(workspace_.platform(), job_.experiment, row,

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "common/core/registry.hpp"
-#include "common/measure/plan.hpp"
-#include "common/measure/platform.hpp"
+#include "common/data/platform.hpp"
+#include "common/measure/planned_case.hpp"
 #include "common/results/results.hpp"
 
 namespace fairspeed {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "common/measure/statistics.hpp"
-#include "common/results/speedups.hpp"
+#include "common/judge/speedups.hpp"
+#include "common/stats/statistics.hpp"
 
 namespace fairspeed {
 namespace {

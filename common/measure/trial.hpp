@@ -1,26 +1,21 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "common/core/contender.hpp"
 #include "common/measure/energy.hpp"
-#include "common/measure/guest.hpp"
-#include "common/measure/pipeline.hpp"
-#include "common/measure/workspace.hpp"
-#include "common/results/results.hpp"
+#include "common/transfer/mode.hpp"
 
 namespace fairspeed {
 
 struct Conditions {
   std::string_view transfer = kResident;
   bool cold = true;
-  /// Record the device's events even without copies. They cost microseconds, which a GPU should not be
-  /// charged.
-  bool phases = false;
+  bool phases = false;  ///< See `Mode::perform`.
 };
 
 struct Sample {
@@ -38,14 +33,10 @@ class Trial {
 
   const Context& context() const { return context_; }
   double setup_seconds() const { return setup_seconds_; }
-
-  /// Sets the contender up for `overlapped` samples, which otherwise the first of them does. With `tune_in`,
-  /// unrecorded samples find the best number of slices. Throws Skipped.
-  const Pipeline& overlap(const std::optional<Conditions>& tune_in);
-  /// After `overlap`. Overwrites the last answer.
-  Overlap measure_overlap();
-  /// Calls in one mode, back to back and on warm caches. Throws Skipped or OutOfMemory.
-  Repetition repetition(std::string_view transfer);
+  /// Made on first use. Throws Skipped or OutOfMemory.
+  Mode& mode(std::string_view transfer);
+  /// Lets the mode choose its settings, by samples that are not recorded.
+  void tune(const Conditions& conditions);
 
   /// Restores inout data, poisons the outputs, evicts the caches, wakes the threads, and times one call.
   Sample sample(const Conditions& conditions);
@@ -54,38 +45,27 @@ class Trial {
   /// Checks the sample just taken in this mode: its answer, and that it left the inputs alone.
   Check verify(std::string_view transfer);
   /// Where `verify` found the answer, in host memory.
-  BufferSet answer(std::string_view transfer);
+  BufferSet answer(std::string_view transfer) { return mode(transfer).host(); }
+
+  /// Calls in one mode, back to back and on warm caches. Throws Skipped or OutOfMemory.
+  Repetition repetition(std::string_view transfer);
   /// Those of one call. The contender must not be called again.
   std::vector<KernelInfo> kernels();
 
  private:
-  Sample time_call(const Conditions& conditions);
-  /// The median of a few calls.
-  double usual_seconds(const Conditions& conditions);
-  /// Gives a set the state that a call starts from.
-  void reset(Queue& queue, const BufferSet& set);
-  bool prepare(const Conditions& conditions, const BufferSet& host);
-  /// Warms the host code behind a mode's copies.
-  void prime(std::string_view transfer);
-  /// What the clock covers: one call, with the mode's copies, until the device is idle.
-  void perform(std::string_view transfer, const BufferSet& host, bool marks);
-  /// Takes over what a guest returned.
-  void collect();
+  Route route_for(Workspace& workspace, const Contender& contender);
+  /// Returns false if other threads would not go to sleep.
+  bool prepare(Mode& mode, bool cold);
 
-  Workspace* workspace_;
-  const Contender* contender_;
-  std::string device_;
-  std::string arithmetic_;
-  bool on_host_;
   std::shared_ptr<const Case> part_;
-  std::vector<BufferSpec> specs_;
-  BufferSet resident_;
+  std::string device_;
+  bool on_host_;
   Context context_;
-  std::unique_ptr<Instance> instance_;
-  std::unique_ptr<Pipeline> pipeline_;
-  GuestInstance* guest_ = nullptr;  ///< The instance, if it is one.
-  bool rehearses_ = false;          ///< An untimed call comes before each cold sample.
   double setup_seconds_ = 0;
+  std::unique_ptr<Caller> caller_;
+  Route route_;
+  std::map<std::string, std::unique_ptr<Mode>, std::less<>> modes_;
+  bool rehearses_ = false;  ///< An untimed call comes before each cold sample.
 };
 
 /// A failed check as a row's reason.

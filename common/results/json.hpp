@@ -26,4 +26,7 @@ Params params_from_json(const Json& json);
 /// One line. Bytes that are not UTF-8 become U+FFFD.
 std::string dump(const Json& json);
 
+/// For a file: on many lines, and ending with a newline.
+std::string indented(const Json& json);
+
 }  // namespace fairspeed

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -8,9 +9,8 @@
 
 #include "common/core/error.hpp"
 #include "common/core/text.hpp"
-#include "common/results/cases.hpp"
-#include "common/results/fields.hpp"
 #include "common/results/json.hpp"
+#include "common/results/names.hpp"
 #include "common/results/results_file.hpp"
 
 namespace fairspeed {
@@ -39,21 +39,10 @@ void expect(bool holds, const Path& path, std::string_view what) {
   if (!holds) throw InputError(fmt::format("{} must be {}", path.text(), what));
 }
 
-constexpr Tier last_value(Tier) { return Tier::library; }
-constexpr Status last_value(Status) { return Status::skipped; }
-constexpr RateOf last_value(RateOf) { return RateOf::bytes; }
-constexpr Verdict last_value(Verdict) { return Verdict::undecided; }
-constexpr Direction last_value(Direction) { return Direction::both; }
-
-template <class Enum>
-Enum decode_name(const Json& json, const Path& path) {
-  std::string choices;
-  for (int i = 0; i <= static_cast<int>(last_value(Enum{})); ++i) {
-    const std::string_view name = to_string(static_cast<Enum>(i));
-    if (json.is_string() && json.get_ref<const std::string&>() == name) return static_cast<Enum>(i);
-    choices += (i == 0 ? "one of " : ", ") + std::string(name);
-  }
-  throw InputError(fmt::format("{} must be {}", path.text(), choices));
+std::size_t decode_choice(const Json& json, const Path& path, const std::vector<std::string_view>& names) {
+  const auto found = std::ranges::find(names, json.is_string() ? json.get<std::string>() : "");
+  if (found == names.end()) expect(false, path, fmt::format("one of {}", fmt::join(names, ", ")));
+  return found - names.begin();
 }
 
 /// Takes 16.0 for 16, as JSON Schema does: tools that rewrite a file may not keep the difference.
@@ -72,24 +61,26 @@ Value decode_value(const Json& json, const Path& path) {
   return json.get<double>();
 }
 
-template <class T>
-void decode(const Json& json, const Path& path, T& value);
+double decode_number(const Json& json, const Path& path, unsigned rules) {
+  expect(json.is_number(), path, "a number");
+  const double number = json.get<double>();
+  expect(number > 0 || (rules & kPositive) == 0, path, "positive");
+  expect(number >= 0 || (rules & kNotNegative) == 0, path, "0 or more");
+  return number;
+}
 
 struct Reader {
   const Json& object;
   const Path& path;
 
-  const Json& member(const char* name) const {
+  /// Null where the field keeps its default.
+  const Json* member(const char* name, unsigned rules) const {
     const auto found = object.find(name);
-    if (found == object.end()) throw InputError(fmt::format("{} is missing", (path / name).text()));
-    return *found;
-  }
-  void required(const char* name, auto& value) const { decode(member(name), path / name, value); }
-  void nullable(const char* name, auto& value) const {
-    if (!member(name).is_null()) required(name, value);
-  }
-  void optional(const char* name, auto& value) const {
-    if (object.contains(name)) nullable(name, value);
+    const bool required = (rules & kRequired) != 0;
+    if (found == object.end() && required)
+      throw InputError(fmt::format("{} is missing", (path / name).text()));
+    if (found == object.end() || (found->is_null() && (!required || (rules & kTimed) != 0))) return nullptr;
+    return &*found;
   }
 };
 
@@ -102,34 +93,13 @@ void finish(const Reader& reader, Provenance& provenance) {
 }
 
 void finish(const Reader& reader, Measurement& row) {
-  for (const auto& [name, samples] :
-       {std::pair{"seconds", &row.seconds}, {"pilot_seconds", &row.pilot_seconds}}) {
-    for (std::size_t i = 0; i < samples->size(); ++i) {
-      expect((*samples)[i] > 0, (reader.path / name)[i], "a positive time");
-    }
-  }
-  expect(row.setup_seconds >= 0, reader.path / "setup_seconds", "0 or more");
-  expect(row.constant_upload_seconds >= 0, reader.path / "constant_upload_seconds", "0 or more");
   if (reader.object.contains("rate_of")) return;
   if (row.unit == "FLOP/s") row.rate_of = RateOf::flops;
   if (row.unit == "B/s") row.rate_of = RateOf::bytes;
 }
 
-void finish(const Reader& reader, Speedup& speedup) {
-  expect(speedup.ratio > 0, reader.path / "ratio", "positive");
+void finish(const Reader&, Speedup& speedup) {
   if (speedup.device.empty()) speedup.device = speedup.gpu.substr(0, speedup.gpu.find('/'));
-}
-
-void finish(const Reader& reader, TransferPoint& point) {
-  for (std::size_t i = 0; i < point.seconds.size(); ++i) {
-    expect(point.seconds[i] > 0, (reader.path / "seconds")[i], "a positive time");
-  }
-  expect(point.median_seconds > 0, reader.path / "median_seconds", "a positive time");
-}
-
-void finish(const Reader& reader, TransferFit& fit) {
-  expect(fit.latency_seconds >= 0, reader.path / "latency_seconds", "0 or more");
-  expect(fit.bandwidth > 0, reader.path / "bandwidth", "positive");
 }
 
 /// Where a file does not say, a case's arithmetic is that of its first CPU row, or else of its first row.
@@ -137,7 +107,7 @@ void default_case_arithmetic(std::vector<Measurement>& rows) {
   if (std::ranges::none_of(rows, &std::string::empty, &Measurement::case_arithmetic)) return;
   std::unordered_map<std::string, std::string> arithmetic;
   for (const Measurement& row : rows) {
-    if (row.device == kCpuDevice) arithmetic.try_emplace(case_key(row.workload, row.params), row.arithmetic);
+    if (row.device == kHostDevice) arithmetic.try_emplace(case_key(row.workload, row.params), row.arithmetic);
   }
   for (Measurement& row : rows) {
     if (!row.case_arithmetic.empty()) continue;
@@ -161,37 +131,38 @@ void finish(const Reader& reader, Results& results) {
 }
 
 template <class T>
-void decode(const Json& json, const Path& path, T& value) {
+void decode(const Json& json, const Path& path, T& value, unsigned rules = kOptional) {
   if constexpr (std::same_as<T, bool>) {
     expect(json.is_boolean(), path, "true or false");
     value = json.get<bool>();
   } else if constexpr (std::same_as<T, double>) {
-    expect(json.is_number(), path, "a number");
-    value = json.get<double>();
+    value = decode_number(json, path, rules);
   } else if constexpr (std::same_as<T, std::string>) {
     expect(json.is_string(), path, "a string");
     value = json.get<std::string>();
   } else if constexpr (std::is_integral_v<T>) {
     value = static_cast<T>(decode_count(json, path, std::numeric_limits<T>::max()));
   } else if constexpr (std::is_enum_v<T>) {
-    value = decode_name<T>(json, path);
+    value = static_cast<T>(decode_choice(json, path, names_of<T>()));
   } else if constexpr (std::same_as<T, Params>) {
     expect(json.is_object(), path, "an object");
     for (const auto& item : json.items())
       value.emplace_back(item.key(), decode_value(item.value(), path / item.key()));
   } else if constexpr (requires { value.has_value(); }) {
-    if (!json.is_null()) decode(json, path, value.emplace());
+    if (!json.is_null()) decode(json, path, value.emplace(), rules);
   } else if constexpr (requires { typename T::mapped_type; }) {
     expect(json.is_object(), path, "an object");
     for (const auto& item : json.items()) decode(item.value(), path / item.key(), value[item.key()]);
   } else if constexpr (std::ranges::range<T>) {
     expect(json.is_array(), path, "a list");
     value.resize(json.size());
-    for (std::size_t i = 0; i < json.size(); ++i) decode(json[i], path[i], value[i]);
+    for (std::size_t i = 0; i < json.size(); ++i) decode(json[i], path[i], value[i], rules);
   } else {
     expect(json.is_object(), path, "an object");
     const Reader reader{json, path};
-    fields::list(reader, value);
+    for_each_field(value, [&](const char* name, auto& field, unsigned own) {
+      if (const Json* member = reader.member(name, own)) decode(*member, path / name, field, own);
+    });
     finish(reader, value);
   }
 }

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/results/fields.hpp"
 #include "common/results/json.hpp"
 #include "common/results/results_file.hpp"
 
@@ -9,25 +8,6 @@ namespace fairspeed {
 namespace {
 
 constexpr std::size_t kLongestInlineObject = 90;
-
-template <class T>
-Json encode(const T& value);
-
-struct Writer {
-  Json object = Json::object();
-
-  void required(const char* name, const auto& value) { object[name] = encode(value); }
-  void optional(const char* name, const auto& value) { required(name, value); }
-  void nullable(const char* name, const auto& value) { required(name, value); }
-};
-
-void remove_times(Json& row) {
-  for (const char* name : {"seconds", "process_samples", "pilot_seconds"}) row[name] = Json::array();
-  for (const char* name : {"median_seconds", "setup_seconds", "constant_upload_seconds", "phases", "overlap",
-                           "energy", "clocks", "rate", "roof_share"}) {
-    row[name] = nullptr;
-  }
-}
 
 template <class T>
 Json encode(const T& value) {
@@ -53,13 +33,15 @@ Json encode(const T& value) {
     for (const auto& element : value) array.push_back(encode(element));
     return array;
   } else {
-    Writer writer;
-    if constexpr (std::same_as<T, Results>) writer.required("format", kResultsFormat);
-    fields::list(writer, value);
-    if constexpr (std::same_as<T, Measurement>) {
-      if (value.status != Status::ok) remove_times(writer.object);
-    }
-    return std::move(writer.object);
+    Json object = Json::object();
+    if constexpr (std::same_as<T, Results>) object["format"] = kResultsFormat;
+    bool timed = true;
+    if constexpr (std::same_as<T, Measurement>) timed = value.status == Status::ok;
+    for_each_field(value, [&]<class F>(const char* name, const F& field, unsigned rules) {
+      const bool kept = timed || (rules & kTimed) == 0;
+      object[name] = kept ? encode(field) : std::ranges::range<F> ? Json::array() : Json();
+    });
+    return object;
   }
 }
 
@@ -83,14 +65,14 @@ void print(const Json& json, std::size_t indent, std::string& text) {
   text += json.is_array() ? ']' : '}';
 }
 
-std::string document(const Json& json) {
+}  // namespace
+
+std::string indented(const Json& json) {
   std::string text;
   print(json, 0, text);
   text += '\n';
   return text;
 }
-
-}  // namespace
 
 void to_json(Json& json, const Measurement& measurement) { json = encode(measurement); }
 void to_json(Json& json, const Machine& machine) { json = encode(machine); }
@@ -101,7 +83,7 @@ Json params_to_json(const Params& params) { return encode(params); }
 
 std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
-std::string to_json_text(const Results& results) { return document(encode(results)); }
-std::string to_json_text(const Machine& machine) { return document(encode(machine)); }
+std::string to_json_text(const Results& results) { return indented(encode(results)); }
+std::string to_json_text(const Machine& machine) { return indented(encode(machine)); }
 
 }  // namespace fairspeed

@@ -1,5 +1,6 @@
 #include "common/results/results.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace fairspeed {
@@ -22,6 +23,15 @@ std::string_view to_string(Verdict verdict) {
 std::string_view to_string(Direction direction) {
   constexpr std::array<std::string_view, 3> kNames{"upload", "download", "both"};
   return kNames.at(static_cast<std::size_t>(direction));
+}
+
+std::string case_key(std::string_view workload, const Params& params) {
+  std::vector<std::string> settings;
+  for (const auto& [name, value] : params) settings.push_back('\0' + name + '\0' + to_string(value));
+  std::ranges::sort(settings);
+  std::string key(workload);
+  for (const std::string& setting : settings) key += setting;
+  return key;
 }
 
 }  // namespace fairspeed

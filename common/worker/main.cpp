@@ -5,7 +5,7 @@
 #include <cstdio>
 
 #include "common/core/error.hpp"
-#include "common/measure/channel.hpp"
+#include "common/run/channel.hpp"
 
 namespace fairspeed {
 namespace {
@@ -19,7 +19,7 @@ void serve(const Experiment& experiment) {
     if (const auto* job = std::get_if<Job>(&*request)) {
       reply(executor.measure(*job, reply));
     } else {
-      reply(executor.survey(std::get<SurveyScope>(*request)));
+      reply(executor.take_inventory(std::get<InventoryScope>(*request)));
     }
   }
 }

@@ -9,44 +9,40 @@
 namespace fairspeed::gemm {
 namespace {
 
-/// A row-major matrix is its transpose in column-major order, so this asks for C' = B' A'.
-template <class T>
-void multiply(cpu::BlasGemm<T>* gemm, const Product<T>& p) {
-  const auto m = static_cast<int>(p.m);
-  const auto n = static_cast<int>(p.n);
-  const auto k = static_cast<int>(p.k);
-  const T one = 1;
-  const T zero = 0;
-  gemm("N", "N", &n, &m, &k, &one, p.b, &n, p.a, &k, &zero, p.c, &n);
-}
-
-template <class Library>
+template <class Library, class T>
 class Blas {
  public:
   Blas(const Gemm& /*problem*/, const Gemm::Buffers& /*constants*/, Context& context)
       : blas_(context),
-        sgemm_(blas_.library().template get<cpu::BlasGemm<float>>("sgemm_")),
-        dgemm_(blas_.library().template get<cpu::BlasGemm<double>>("dgemm_")) {}
+        gemm_(
+            blas_.library().template get<cpu::BlasGemm<T>>(std::is_same_v<T, float> ? "sgemm_" : "dgemm_")) {}
 
   void wake() { blas_.wake(); }
 
+  /// A row-major matrix is its transpose in column-major order, so this asks for C' = B' A'.
   void run(const Gemm& problem, const Gemm::Buffers& buffers, Context& /*context*/) const {
+    const Product<T> p = problem.product<T>(buffers);
+    const auto m = static_cast<int>(p.m);
+    const auto n = static_cast<int>(p.n);
+    const auto k = static_cast<int>(p.k);
+    const T one = 1;
+    const T zero = 0;
     blas_.use_threads();
-    if (problem.element() == DType::f32) {
-      multiply(sgemm_, problem.product<float>(buffers));
-    } else {
-      multiply(dgemm_, problem.product<double>(buffers));
-    }
+    gemm_("N", "N", &n, &m, &k, &one, p.b, &n, p.a, &k, &zero, p.c, &n);
   }
 
  private:
   Library blas_;
-  cpu::BlasGemm<float>* sgemm_;
-  cpu::BlasGemm<double>* dgemm_;
+  cpu::BlasGemm<T>* gemm_;
 };
 
-FAIRSPEED_CONTENDER(Gemm, "cpu/mkl", Tier::library, with_setup<Blas<cpu::Mkl>>);
-FAIRSPEED_CONTENDER(Gemm, "cpu/openblas", Tier::library, with_setup<Blas<cpu::OpenBlas>>);
+template <class T>
+using Mkl = Blas<cpu::Mkl, T>;
+template <class T>
+using OpenBlas = Blas<cpu::OpenBlas, T>;
+
+FAIRSPEED_CONTENDER(Gemm, "cpu/mkl", Tier::library, for_types<Mkl, Reals>);
+FAIRSPEED_CONTENDER(Gemm, "cpu/openblas", Tier::library, for_types<OpenBlas, Reals>);
 
 }  // namespace
 }  // namespace fairspeed::gemm

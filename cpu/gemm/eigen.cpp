@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "common/core/typed_contender.hpp"
 #include "cpu/gemm/eigen/kernels.hpp"
@@ -40,16 +41,13 @@ class EigenProduct {
   }
 
   void run(const Gemm& problem, const Gemm::Buffers& buffers, Context& /*context*/) const {
-    if (problem.element() == DType::f32) {
-      multiply(kernels_.f32, problem.product<float>(buffers));
-    } else {
-      multiply(kernels_.f64, problem.product<double>(buffers));
-    }
+    problem.with_product<Reals>(buffers, [&](const auto& p) { multiply(p); });
   }
 
  private:
   template <class T>
-  void multiply(void (*kernel)(const EigenBlock<T>&), const Product<T>& p) const {
+  void multiply(const Product<T>& p) const {
+    const auto kernel = std::get<void (*)(const EigenBlock<T>&)>(std::tuple(kernels_.f32, kernels_.f64));
     const Index across = ceil_div(p.n, columns_);
     parallel_for(ceil_div(p.m, rows_) * across, [&](Index block) {
       const Index row = block / across * rows_;
@@ -64,7 +62,7 @@ class EigenProduct {
   Index columns_;
 };
 
-FAIRSPEED_CONTENDER(Gemm, "cpu/eigen", Tier::library, with_setup<EigenProduct>);
+FAIRSPEED_CONTENDER(Gemm, "cpu/eigen", Tier::library, with_setup<EigenProduct>, {.types = Reals::all()});
 
 }  // namespace
 }  // namespace fairspeed::gemm

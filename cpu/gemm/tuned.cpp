@@ -228,7 +228,7 @@ void multiply(const Product<T>& p, Index most_depth, Index row_bytes, std::byte*
 
 void multiply_case(const Gemm& problem, const Gemm::Buffers& buffers, Index depth, Index row_bytes,
                    std::byte* scratch) {
-  problem.with_product(buffers, [&](const auto& p) { multiply(p, depth, row_bytes, scratch); });
+  problem.with_product<Reals>(buffers, [&](const auto& p) { multiply(p, depth, row_bytes, scratch); });
 }
 
 }  // namespace
@@ -260,7 +260,7 @@ class Tuned {
   Scratch<std::byte> scratch_;
 };
 
-FAIRSPEED_CONTENDER(Gemm, "cpu/tuned", Tier::tuned, with_setup<Tuned>);
+FAIRSPEED_CONTENDER(Gemm, "cpu/tuned", Tier::tuned, with_setup<Tuned>, {.types = Reals::all()});
 
 }  // namespace
 }  // namespace fairspeed::gemm

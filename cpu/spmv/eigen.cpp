@@ -3,6 +3,7 @@
 #include <Eigen/SparseCore>
 
 #include "common/core/typed_contender.hpp"
+#include "workloads/spmv/kernels/on_csr.hpp"
 #include "workloads/spmv/spmv.hpp"
 
 namespace fairspeed::spmv {
@@ -31,7 +32,7 @@ class EigenProduct {
   Csr<T> a_;
 };
 
-FAIRSPEED_CONTENDER(Spmv, "cpu/eigen", Tier::library, with_setup<EitherDtype<EigenProduct>>);
+FAIRSPEED_CONTENDER(Spmv, "cpu/eigen", Tier::library, for_types<OnCsr<EigenProduct>::Of, Reals>);
 
 }  // namespace
 }  // namespace fairspeed::spmv

@@ -101,7 +101,7 @@ class MklProduct {
   Multiply<double>* f64_ = nullptr;
 };
 
-FAIRSPEED_CONTENDER(Spmv, "cpu/mkl", Tier::library, with_setup<MklProduct>);
+FAIRSPEED_CONTENDER(Spmv, "cpu/mkl", Tier::library, with_setup<MklProduct>, {.types = Reals::all()});
 
 }  // namespace
 }  // namespace fairspeed::spmv

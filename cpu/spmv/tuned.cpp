@@ -11,6 +11,7 @@
 #include "common/core/typed_contender.hpp"
 #include "cpu/runtime/cache_line.hpp"
 #include "workloads/spmv/kernels/formats.hpp"
+#include "workloads/spmv/kernels/on_csr.hpp"
 #include "workloads/spmv/spmv.hpp"
 
 // foreach_target.h includes this file again for each SIMD target, and must come before highway.h.
@@ -179,7 +180,7 @@ class Tuned {
   Scratch<T> scratch_;
 };
 
-FAIRSPEED_CONTENDER(Spmv, "cpu/tuned", Tier::tuned, with_setup<EitherDtype<Tuned>>);
+FAIRSPEED_CONTENDER(Spmv, "cpu/tuned", Tier::tuned, for_types<OnCsr<Tuned>::Of, Reals>);
 
 }  // namespace
 }  // namespace fairspeed::spmv

@@ -50,14 +50,14 @@ __global__ void __launch_bounds__(kThreads* kThreads) multiply_squares(const Pro
 
 template <int kHeld>
 void run(const Gemm& problem, const Gemm::Buffers& buffers, Context& context) {
-  problem.with_product(buffers, [&]<class T>(const Product<T>& p) {
+  problem.with_product<Reals>(buffers, [&]<class T>(const Product<T>& p) {
     const Index blocks = ceil_div(p.m, kThreads * kHeld) * ceil_div(p.n, kThreads * kHeld);
     multiply_squares<T, kHeld><<<blocks, dim3(kThreads, kThreads), 0, cuda::stream(context)>>>(p);
   });
 }
 
-FAIRSPEED_CONTENDER(Gemm, "cuda/step1-shared", Tier::step, run<1>);
-FAIRSPEED_CONTENDER(Gemm, "cuda/step2-registers", Tier::step, run<4>);
+FAIRSPEED_CONTENDER(Gemm, "cuda/step1-shared", Tier::step, run<1>, {.types = Reals::all()});
+FAIRSPEED_CONTENDER(Gemm, "cuda/step2-registers", Tier::step, run<4>, {.types = Reals::all()});
 
 }  // namespace
 }  // namespace fairspeed::gemm

@@ -6,7 +6,6 @@
 // copies that run ahead, and from there to registers one step ahead. In f64 the steps run on the tensor
 // cores, whose double-precision arithmetic is IEEE's. In f32 they do not, since that would be TF32.
 #include <type_traits>
-#include <variant>
 
 #include "common/core/typed_contender.hpp"
 #include "gpu/gemm/slab.cuh"
@@ -128,28 +127,22 @@ Launch<T> plan(const Gemm& problem) {
   return best;
 }
 
+template <class T>
 class Tuned {
  public:
-  Tuned(const Gemm& problem, const Gemm::Buffers& /*constants*/, Context& /*context*/) {
-    if (problem.element() == DType::f32) {
-      launch_ = plan<float>(problem);
-    } else {
-      launch_ = plan<double>(problem);
-    }
-  }
+  Tuned(const Gemm& problem, const Gemm::Buffers& /*constants*/, Context& /*context*/)
+      : launch_(plan<T>(problem)) {}
 
   void run(const Gemm& problem, const Gemm::Buffers& buffers, Context& context) const {
-    problem.with_product(buffers, [&]<class T>(const Product<T>& p) {
-      const auto& launch = std::get<Launch<T>>(launch_);
-      launch.kernel<<<launch.tiles, launch.threads, launch.shared_bytes, cuda::stream(context)>>>(p);
-    });
+    launch_.kernel<<<launch_.tiles, launch_.threads, launch_.shared_bytes, cuda::stream(context)>>>(
+        problem.product<T>(buffers));
   }
 
  private:
-  std::variant<Launch<float>, Launch<double>> launch_;
+  Launch<T> launch_;
 };
 
-FAIRSPEED_CONTENDER(Gemm, "cuda/tuned", Tier::tuned, with_setup<Tuned>);
+FAIRSPEED_CONTENDER(Gemm, "cuda/tuned", Tier::tuned, for_types<Tuned, Reals>);
 
 }  // namespace
 }  // namespace fairspeed::gemm

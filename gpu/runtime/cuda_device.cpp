@@ -4,6 +4,7 @@
 
 #include "common/core/device.hpp"
 #include "common/core/error.hpp"
+#include "common/core/machine.hpp"
 #include "common/core/registrar.hpp"
 #include "gpu/runtime/card_monitor.hpp"
 #include "gpu/runtime/cuda.hpp"
@@ -16,6 +17,7 @@ namespace fairspeed::cuda {
 namespace {
 
 constexpr const char* kName = "cuda";
+constexpr int kDlpackCuda = 2;
 constexpr int kOldestArchitecture = 75;
 
 std::string version_text(int version) {
@@ -114,6 +116,8 @@ class CudaDevice final : public Device {
   std::string throttling() override { return monitor_.throttling(); }
   std::optional<Clocks> clocks() override { return monitor_.clocks(); }
   double joules() override { return monitor_.joules(); }
+
+  int dlpack_type() override { return kDlpackCuda; }
 
   void attach_thread() override { select(); }
   std::unique_ptr<Event> make_event() override {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/core/machine.hpp"
 #include "gpu/runtime/cuda.hpp"
 #include "gpu/runtime/cuda_inspect.hpp"
 #include "gpu/runtime/cuda_kernels.hpp"

@@ -8,6 +8,7 @@
 
 #include "common/core/typed_contender.hpp"
 #include "gpu/runtime/cuda.hpp"
+#include "workloads/spmv/kernels/on_csr.hpp"
 #include "workloads/spmv/spmv.hpp"
 
 namespace fairspeed::spmv {
@@ -93,7 +94,7 @@ class Cusparse {
   Vector y_;
 };
 
-FAIRSPEED_CONTENDER(Spmv, "cuda/cusparse", Tier::library, with_setup<EitherDtype<Cusparse>>);
+FAIRSPEED_CONTENDER(Spmv, "cuda/cusparse", Tier::library, for_types<OnCsr<Cusparse>::Of, Reals>);
 
 }  // namespace
 }  // namespace fairspeed::spmv

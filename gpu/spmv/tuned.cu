@@ -11,6 +11,7 @@
 #include "common/core/typed_contender.hpp"
 #include "gpu/runtime/cuda.hpp"
 #include "workloads/spmv/kernels/formats.hpp"
+#include "workloads/spmv/kernels/on_csr.hpp"
 #include "workloads/spmv/spmv.hpp"
 
 namespace fairspeed::spmv {
@@ -212,7 +213,7 @@ class Tuned {
   Scratch<T> piece_sums_;
 };
 
-FAIRSPEED_CONTENDER(Spmv, "cuda/tuned", Tier::tuned, with_setup<EitherDtype<Tuned>>);
+FAIRSPEED_CONTENDER(Spmv, "cuda/tuned", Tier::tuned, for_types<OnCsr<Tuned>::Of, Reals>);
 
 }  // namespace
 }  // namespace fairspeed::spmv

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "common/measure/link_survey.hpp"
-#include "common/measure/splitting.hpp"
+#include "common/link/survey.hpp"
+#include "common/transfer/partition.hpp"
 #include "tests/plugins/probe.hpp"
 
 namespace fairspeed {
@@ -16,23 +16,23 @@ std::vector<View> views_of(const Case& problem) {
   return views;
 }
 
-TEST(Splitting, SlicesTileEveryBufferFromAlignedOffsetsInAtMostTwoSizes) {
+TEST(Partition, SlicesTileEveryBufferFromAlignedOffsetsInAtMostTwoSizes) {
   for (const Index n : {1, 2, 63, 64, 65, 1000, 4096, 100'003}) {
     const TypedCase<Probe> whole({.n = n});
-    const Splitting splitting(whole);
+    const Partition partition(whole);
     for (const Index count : {1, 2, 3, 7, 32}) {
-      const std::vector<Slice> slices = splitting.cut(count);
+      const std::vector<Part> slices = partition.cut(count);
       ASSERT_LE(std::ssize(slices), count);
       std::size_t covered = 0;
-      for (const Slice& slice : slices) {
-        const std::vector<View> views = splitting.views(views_of(whole), slice);
+      for (const Part& slice : slices) {
+        const std::vector<View> views = partition.views(views_of(whole), slice);
         EXPECT_TRUE(slice.items == slices.front().items || &slice == &slices.back());
         EXPECT_EQ(views[0].offset, 0) << "the constant is shared";
         for (std::size_t i = 0; i < views.size(); ++i) {
           EXPECT_EQ(views[i].shape, whole.split(slice.items)->buffers()[i].shape);
           EXPECT_EQ(views[i].offset, i == 0 ? 0 : covered);
         }
-        EXPECT_EQ(covered % Splitting::kAlignment, 0);
+        EXPECT_EQ(covered % Partition::kAlignment, 0);
         covered += views[1].bytes();
       }
       EXPECT_EQ(covered, 4 * n);
@@ -40,10 +40,10 @@ TEST(Splitting, SlicesTileEveryBufferFromAlignedOffsetsInAtMostTwoSizes) {
   }
 }
 
-TEST(Splitting, SmallCasesGetFewSlices) {
-  EXPECT_EQ(Splitting(TypedCase<Probe>({.n = 1000})).most_slices(), 1);
-  EXPECT_EQ(Splitting(TypedCase<Probe>({.n = 1 << 16})).most_slices(), 3);
-  EXPECT_EQ(Splitting(TypedCase<Probe>({.n = Index{1} << 40})).most_slices(), 32);
+TEST(Partition, SmallCasesGetFewSlices) {
+  EXPECT_EQ(Partition(TypedCase<Probe>({.n = 1000})).most_parts(), 1);
+  EXPECT_EQ(Partition(TypedCase<Probe>({.n = 1 << 16})).most_parts(), 3);
+  EXPECT_EQ(Partition(TypedCase<Probe>({.n = Index{1} << 40})).most_parts(), 32);
 }
 
 /// Claims independent items, with buffers that belie it.
@@ -59,13 +59,13 @@ struct Entangled : Probe {
 
 std::string refusal(const Case& problem) {
   try {
-    return std::to_string(Splitting(problem).most_slices());
+    return std::to_string(Partition(problem).most_parts());
   } catch (const Skipped& cause) {
     return cause.what();
   }
 }
 
-TEST(Splitting, AHaloOrASharedOutputIsRefusedByName) {
+TEST(Partition, AHaloOrASharedOutputIsRefusedByName) {
   EXPECT_EQ(refusal(TypedCase<Entangled<2, 0>>({})),
             "it cannot be cut into slices: 'step' does not have the same number of rows for each item");
   EXPECT_EQ(refusal(TypedCase<Entangled<0, 8>>({})),

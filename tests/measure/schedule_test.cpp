@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "common/measure/rounds.hpp"
-#include "common/measure/slicing.hpp"
-#include "common/measure/statistics.hpp"
+#include "common/measure/slow_rungs.hpp"
+#include "common/stats/statistics.hpp"
 
 namespace fairspeed {
 namespace {

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <ranges>
 
+#include "common/core/machine.hpp"
 #include "common/core/stopwatch.hpp"
 #include "gpu/runtime/card_monitor.hpp"
 #include "tests/plugins/probe.hpp"

@@ -8,7 +8,7 @@
 #include <random>
 
 #include "common/core/error.hpp"
-#include "common/results/npy_writer.hpp"
+#include "common/data/npy_writer.hpp"
 #include "tests/support/temporary_directory.hpp"
 
 namespace fairspeed {

@@ -1,4 +1,4 @@
-#include "common/results/limit.hpp"
+#include "common/judge/limit.hpp"
 
 #include <gtest/gtest.h>
 

@@ -8,8 +8,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "common/judge/speedups.hpp"
 #include "common/results/results.hpp"
-#include "common/results/speedups.hpp"
 
 namespace fairspeed::test {
 

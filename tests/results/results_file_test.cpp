@@ -159,7 +159,7 @@ TEST_F(ResultsFile, AFileCutAnywhereIsTruncated) {
 
 TEST_F(ResultsFile, ABadFieldIsNamed) {
   EXPECT_EQ(refusal_with("/measurements/2/seconds/1", 0),
-            "r.json: measurements[2].seconds[1] must be a positive time");
+            "r.json: measurements[2].seconds[1] must be positive");
   EXPECT_EQ(refusal_with("/machine/cpu/model", 3), "r.json: machine.cpu.model must be a string");
   EXPECT_EQ(refusal_with("/measurements/1/work", Json::object()),
             "r.json: measurements[1].work.items is missing");

@@ -1,5 +1,5 @@
-#include "common/results/ladder.hpp"
-#include "common/results/means.hpp"
+#include "common/judge/ladder.hpp"
+#include "common/judge/means.hpp"
 #include "tests/results/made_up.hpp"
 
 namespace fairspeed::test {

@@ -1,4 +1,4 @@
-#include "common/measure/statistics.hpp"
+#include "common/stats/statistics.hpp"
 
 #include <gtest/gtest.h>
 

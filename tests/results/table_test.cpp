@@ -1,6 +1,6 @@
-#include "common/results/table.hpp"
+#include "common/text/tables.hpp"
 
-#include "common/results/layout.hpp"
+#include "common/text/layout.hpp"
 #include "tests/results/made_up.hpp"
 
 namespace fairspeed::test {
@@ -49,16 +49,28 @@ TEST_F(Table, TheAnswerComesFirst) {
   EXPECT_THAT(whole(), HasSubstr("describe one process"));
 }
 
+TEST_F(Table, ManyCasesFitAScreenAndEndWithTheAnswer) {
+  results.machine.cpu.virtual_machine = true;
+  for (int n = 1; n < 300; ++n) add_case("sort", n, n);
+  const std::string text = squeezed(render_brief(analysed(), &results, 57));
+  EXPECT_LE(occurrences(text, "\n"), 57);
+  EXPECT_EQ(occurrences(text, "[virtual-machine] this is"), 1);
+  EXPECT_EQ(occurrences(text, "[small-case]"), 1);
+  EXPECT_THAT(text, HasSubstr(" sort n=299 "));
+  EXPECT_THAT(text, HasSubstr(" of 300 cases are shown)"));
+  EXPECT_THAT(text.substr(text.rfind('\n', text.size() - 2)), HasSubstr("geometric mean of 2 workloads"));
+}
+
 TEST_F(Table, ACaseShowsItsRowsAndLadder) {
   row("cpu/naive").sliced = true;
   row("cpu/naive").slice_fraction = 0.25;
   row("cuda/tuned", kPinned).phases = Phases{2e-3, 1e-3, 1e-3};
   add("cuda/tf32", Tier::library, 1e-4).arithmetic = "tf32";
   for (const char* line :
-       {"gemm n=1000 dtype=f32 all verified\n", " cpu/naive 1.60 s 6.25 G 0.6% unknown sliced to 25%\n",
+       {"gemm n=1000 dtype=f32 all verified\n", " cpu/naive 1.60 s 6.25 G 0.6% sliced to 25%\n",
         " cpu/tuned 20.0 ms 500 G 50% arithmetic 50% best CPU\n",
         " link 75% best GPU, up 50% kernel 25% down 25%\n",
-        " cuda/tf32 resident 100 us 100 T unknown in tf32: not compared\n",
+        " cuda/tf32 resident 100 us 100 T in tf32: not compared\n",
         " / using 16 threads 10.0x from a sliced row\n", " / SIMD and cache tuning 8.00x\n",
         " / copies 4.00x\n", " fair speedup, copies included (pinned) 5.00x [5.00, 5.00]\n",
         " first call, from ordinary memory 2.00x"}) {
@@ -111,7 +123,7 @@ TEST_F(Table, WithoutAGpuItSaysWhyAndStillAudits) {
   results.machine.roofs["cpu"]["f32"] = 1e11;
   EXPECT_THAT(summary(), StartsWith("No GPU was found, so there is no speedup: the driver is too old\n"));
   EXPECT_THAT(summary(), HasSubstr(" cpu/tuned 20.0 ms 80.0x 10.0x 8.00x\n"));
-  EXPECT_THAT(whole(), HasSubstr("500% unknown best CPU, above the roof"));
+  EXPECT_THAT(whole(), HasSubstr("500% best CPU, above the roof"));
   EXPECT_THAT(whole(), HasSubstr("[above-roof] cpu/tuned"));
   EXPECT_THAT(render(results.machine), HasSubstr("No GPU was found: the driver is too old"));
 }

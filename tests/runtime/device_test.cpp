@@ -34,7 +34,7 @@ class AnyDevice : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
     FAIRSPEED_SKIP_WITHOUT(GetParam());
-    device = open_fresh(GetParam(), {.opencl = "any"});
+    device = open_fresh(GetParam(), {.wanted = {"opencl"}});
     queue = device->make_queue(1);
   }
 

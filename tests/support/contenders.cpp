@@ -71,7 +71,7 @@ const Registry& registry() {
 
 Platform& platform() {
   // Never destroyed: CUDA shuts itself down before static objects are.
-  static auto* const opened = new Platform(registry(), {.opencl = "any"});
+  static auto* const opened = new Platform(registry(), {.wanted = {"opencl"}});
   return *opened;
 }
 

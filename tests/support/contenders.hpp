@@ -9,7 +9,7 @@
 
 #include "common/core/array.hpp"
 #include "common/core/registry.hpp"
-#include "common/measure/platform.hpp"
+#include "common/data/platform.hpp"
 
 namespace fairspeed::test {
 

@@ -17,7 +17,8 @@ struct Fft {
       .summary = "Batched complex forward Fourier transform, out of place",
       .unit = "FLOP/s",
       .rate_of = RateOf::flops,
-      .input_help = "a real or complex .npy, which is transformed along its last axis"};
+      .input_help = "a real or complex .npy, which is transformed along its last axis",
+      .core = true};
 
   Index n = 4096;
   Index batch = 0;             ///< 0 until `complete` derives it.

@@ -70,7 +70,7 @@ void Gemm::parameters(Parameters& parameters) {
   parameters.integer("n", n, 1, kLongestSide, "columns of B and C");
   parameters.integer("m", m, 1, kLongestSide, "rows of A and C; n unless set");
   parameters.integer("k", k, 1, kLongestSide, "columns of A and rows of B; n unless set");
-  parameters.choice("dtype", dtype, {"f32", "f64"}, "element type and arithmetic");
+  parameters.choice("dtype", dtype, Elements::names(), "element type and arithmetic");
 }
 
 void Gemm::load(const CaseRequest& request) {
@@ -95,11 +95,7 @@ void Gemm::complete() {
 }
 
 void Gemm::generate(const Buffers& buffers, const Random& random) const {
-  if (element() == DType::f32) {
-    fill<float>(*this, buffers, random);
-  } else {
-    fill<double>(*this, buffers, random);
-  }
+  Elements::with(element(), [&]<class T>(T) { fill<T>(*this, buffers, random); });
 }
 
 Work Gemm::work() const {

@@ -16,7 +16,10 @@ struct Gemm {
                                .summary = "Dense matrix product C = A B",
                                .unit = "FLOP/s",
                                .rate_of = RateOf::flops,
-                               .input_help = "two 2-D .npy files, A and B"};
+                               .input_help = "two 2-D .npy files, A and B",
+                               .core = true};
+
+  using Elements = Types<float, double>;
 
   Index n = 4096;
   Index m = 0;  ///< 0 until `complete` makes it n.
@@ -34,7 +37,7 @@ struct Gemm {
     Output<void> c;
   };
 
-  DType element() const { return dtype == "f32" ? DType::f32 : DType::f64; }
+  DType element() const { return dtype_named(dtype); }
 
   Buffers buffers(Layout& layout) const {
     return {.a = layout.input<void>("a", {m, k}, element()),
@@ -42,10 +45,10 @@ struct Gemm {
             .c = layout.output<void>("c", {m, n}, element())};
   }
 
-  /// Calls `body` with a `Product<float>` or a `Product<double>`.
-  template <class Body>
+  /// Calls `body` with a `Product<T>`, for the one of the types `Taken` that the case has.
+  template <class Taken = Elements, class Body>
   auto with_product(const Buffers& buffers, Body body) const {
-    return element() == DType::f32 ? body(product<float>(buffers)) : body(product<double>(buffers));
+    return Taken::with(element(), [&]<class T>(T) { return body(product<T>(buffers)); });
   }
 
   template <class T>

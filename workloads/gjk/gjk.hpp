@@ -22,7 +22,8 @@ struct Gjk {
   static constexpr About about{.name = "gjk",
                                .summary = "Distance and witness points for pairs of posed convex hulls",
                                .unit = "pairs/s",
-                               .input_help = "Wavefront .obj files, each standing for its convex hull"};
+                               .input_help = "Wavefront .obj files, each standing for its convex hull",
+                               .core = true};
 
   Index pairs = Index{1} << 20;
   Index vertices = 64;

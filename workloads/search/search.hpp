@@ -14,7 +14,8 @@ struct Search {
       .summary = "Lower bound of each query in a static tree over sorted keys",
       .unit = "queries/s",
       .arithmetic = "u32",
-      .input_help = "a 1-D .npy of keys (sorted on loading), and optionally a 1-D .npy of queries"};
+      .input_help = "a 1-D .npy of keys (sorted on loading), and optionally a 1-D .npy of queries",
+      .core = true};
 
   Index n = Index{1} << 26;
   Index queries = Index{1} << 24;

@@ -25,7 +25,8 @@ struct Sort {
                                .summary = "Stable sort of 32-bit keys, alone or with a payload",
                                .unit = "keys/s",
                                .arithmetic = "u32",
-                               .input_help = "a 1-D .npy of keys"};
+                               .input_help = "a 1-D .npy of keys",
+                               .core = true};
 
   /// Contenders may rely on this: a position fits in 31 bits, and a count in 32.
   static constexpr Index kMostKeys = Index{1} << 31;

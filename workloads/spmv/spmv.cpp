@@ -79,7 +79,7 @@ Presets Spmv::presets() {
 void Spmv::parameters(Parameters& parameters) {
   parameters.choice("matrix", matrix, {"stencil27", "powerlaw"}, "a 27-point grid, or a scale-free graph");
   parameters.integer("n", n, 1, kMostEntries, "side of the grid, or rows of any other matrix");
-  parameters.choice("dtype", dtype, {"f32", "f64"}, "element type and arithmetic");
+  parameters.choice("dtype", dtype, Elements::names(), "element type and arithmetic");
 }
 
 void Spmv::load(const CaseRequest& request) {
@@ -139,11 +139,7 @@ void Spmv::generate(const Buffers& buffers, const Random& random) const {
   } else {
     place_entries(PowerLaw(n, random.stream(2)), starts, indices);
   }
-  if (element() == DType::f32) {
-    fill_values<float>(*this, buffers, random);
-  } else {
-    fill_values<double>(*this, buffers, random);
-  }
+  Elements::with(element(), [&]<class T>(T) { fill_values<T>(*this, buffers, random); });
 }
 
 Work Spmv::work() const {

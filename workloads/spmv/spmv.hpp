@@ -4,7 +4,6 @@
 #include <memory>
 #include <string>
 
-#include "common/core/contender.hpp"
 #include "common/core/typed_workload.hpp"
 #include "workloads/spmv/csr.hpp"
 
@@ -20,6 +19,8 @@ struct Spmv {
                                .unit = "FLOP/s",
                                .rate_of = RateOf::flops,
                                .input_help = "a Matrix Market file"};
+
+  using Elements = Types<float, double>;
 
   std::string matrix = "stencil27";
   Index n = 128;
@@ -39,7 +40,7 @@ struct Spmv {
     Output<void> y;
   };
 
-  DType element() const { return dtype == "f32" ? DType::f32 : DType::f64; }
+  DType element() const { return dtype_named(dtype); }
 
   Buffers buffers(Layout& layout) const {
     return {.starts = layout.constant<std::int32_t>("starts", {rows + 1}),
@@ -49,13 +50,12 @@ struct Spmv {
             .y = layout.output<void>("y", {rows}, element())};
   }
 
-  /// Calls `body(a, x, y)` with a `Csr<T>` and two pointers, where T is float or double.
+  /// Calls `body(a, x, y)` with a `Csr<T>` and two pointers, where T is the element type.
   template <class Body>
   auto with_operands(const Buffers& buffers, Body body) const {
-    const auto call = [&]<class T>(T) {
+    return Elements::with(element(), [&]<class T>(T) {
       return body(csr<T>(buffers), buffers.x.as<T>().data(), buffers.y.as<T>().data());
-    };
-    return element() == DType::f32 ? call(float{}) : call(double{});
+    });
   }
 
   template <class T>
@@ -72,28 +72,6 @@ struct Spmv {
   void generate(const Buffers& buffers, const Random& random) const;
   Work work() const;
   Check verify(const Buffers& before, const Buffers& after) const;
-};
-
-/// Makes a contender of a class template with `Kernel<T>(const Csr<T>&, Context&)` and `run(x, y, Context&)`.
-template <template <class> class Kernel>
-class EitherDtype {
- public:
-  EitherDtype(const Spmv& problem, const Spmv::Buffers& constants, Context& context) {
-    if (problem.element() == DType::f32) {
-      f32_ = std::make_unique<Kernel<float>>(problem.csr<float>(constants), context);
-    } else {
-      f64_ = std::make_unique<Kernel<double>>(problem.csr<double>(constants), context);
-    }
-  }
-
-  void run(const Spmv& /*problem*/, const Spmv::Buffers& buffers, Context& context) const {
-    if (f32_) f32_->run(buffers.x.as<float>().data(), buffers.y.as<float>().data(), context);
-    if (f64_) f64_->run(buffers.x.as<double>().data(), buffers.y.as<double>().data(), context);
-  }
-
- private:
-  std::unique_ptr<Kernel<float>> f32_;
-  std::unique_ptr<Kernel<double>> f64_;
 };
 
 }  // namespace fairspeed::spmv

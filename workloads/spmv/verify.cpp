@@ -69,8 +69,7 @@ Check check_rows(const Spmv::Buffers& given, const Array<T>& y) {
 }  // namespace
 
 Check Spmv::verify(const Buffers& before, const Buffers& after) const {
-  return element() == DType::f32 ? check_rows(before, after.y.as<float>())
-                                 : check_rows(before, after.y.as<double>());
+  return Elements::with(element(), [&]<class T>(T) { return check_rows(before, after.y.as<T>()); });
 }
 
 }  // namespace fairspeed::spmv

@@ -44,7 +44,7 @@ class Tuned {
   opencl::Kernel multiply_;
 };
 
-FAIRSPEED_CONTENDER(Gemm, "opencl/tuned", Tier::tuned, with_setup<Tuned>);
+FAIRSPEED_CONTENDER(Gemm, "opencl/tuned", Tier::tuned, with_setup<Tuned>, {.types = Reals::all()});
 
 }  // namespace
 }  // namespace fairspeed::gemm

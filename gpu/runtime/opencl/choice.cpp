@@ -50,7 +50,12 @@ bool is_cpu(cl_device_id device) {
 }
 
 cl_device_id choose_device(const DeviceOptions& options) {
-  const std::string wanted = options.opencl.empty() ? "gpu" : options.opencl;
+  const auto pick = options.picks.find("opencl");
+  // Whoever names these contenders wants to see them run, if only on the CPU.
+  const std::string picked = pick != options.picks.end()         ? pick->second
+                             : options.wanted.contains("opencl") ? "any"
+                                                                 : "";
+  const std::string wanted = picked.empty() ? "gpu" : picked;
   if (wanted == "none") throw DeviceUnavailable("OpenCL is turned off");
   const cl_device_type both = CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU;
   std::vector<cl_device_id> found = devices_of(wanted == "gpu" ? CL_DEVICE_TYPE_GPU : both);
@@ -59,7 +64,7 @@ cl_device_id choose_device(const DeviceOptions& options) {
   if (options.gpu < std::ssize(found) && !is_cpu(found[options.gpu])) return found[options.gpu];
 
   const std::string number = options.gpu > 0 ? fmt::format(" {}", options.gpu) : "";
-  if (options.opencl.empty()) throw DeviceUnavailable("OpenCL has no GPU" + number);
+  if (picked.empty()) throw DeviceUnavailable("OpenCL has no GPU" + number);
   if (wanted == "any") throw DeviceUnavailable("OpenCL has no device" + number);
   std::vector<std::string> names;
   std::ranges::transform(devices_of(both), std::back_inserter(names), full_name);

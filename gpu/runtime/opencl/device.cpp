@@ -1,6 +1,7 @@
 // An OpenCL device, from any vendor.
 #include "common/core/device.hpp"
 
+#include "common/core/machine.hpp"
 #include "common/core/registrar.hpp"
 #include "gpu/runtime/opencl/choice.hpp"
 #include "gpu/runtime/opencl/roofs.hpp"

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "common/core/random.hpp"
-#include "common/results/npy_writer.hpp"
+#include "common/data/npy_writer.hpp"
 #include "tests/support/contenders.hpp"
 #include "tests/support/temporary_directory.hpp"
 #include "workloads/fft/reference.hpp"

@@ -7,8 +7,9 @@
 #include <cmath>
 #include <vector>
 
+#include "common/core/error.hpp"
+#include "common/data/npy_writer.hpp"
 #include "common/measure/trial.hpp"
-#include "common/results/npy_writer.hpp"
 #include "cpu/runtime/openblas.hpp"
 #include "tests/support/contenders.hpp"
 #include "tests/support/temporary_directory.hpp"
@@ -201,6 +202,19 @@ TEST(Gemm, AcceptsTf32OnlyWhereItIsDeclared) {
     trial.call();
     EXPECT_EQ(trial.verify(kResident).passed(), arithmetic == "tf32") << arithmetic;
   }
+}
+
+TEST(Gemm, AContenderIsSkippedForTypesThatItDoesNotTake) {
+  const Workload& gemm = registry().workload("gemm");
+  const Contender contender{.name = "cpu/single", .types = {DType::f32}, .set_up = [](auto&&...) {
+                              return std::make_unique<Tf32Product>();
+                            }};
+  const auto set_up = [&](const char* settings) {
+    Workspace workspace(platform(), gemm.make_case({{}, gemm.parse(settings), {}}), 1);
+    const Trial trial(workspace, contender, 1, workspace.problem());
+  };
+  EXPECT_NO_THROW(set_up("n=8 dtype=f32"));
+  EXPECT_THAT([&] { set_up("n=8 dtype=f64"); }, testing::ThrowsMessage<Skipped>("it takes f32, not f64"));
 }
 
 TEST(Gemm, RefusesFilesThatCannotBeMultiplied) {

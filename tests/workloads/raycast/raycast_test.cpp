@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "common/results/npy_writer.hpp"
+#include "common/data/npy_writer.hpp"
 #include "tests/support/contenders.hpp"
 #include "tests/support/temporary_directory.hpp"
 #include "workloads/raycast/kernels/march.hpp"

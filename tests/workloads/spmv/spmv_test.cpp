@@ -7,7 +7,7 @@
 #include <functional>
 #include <vector>
 
-#include "common/measure/plan.hpp"
+#include "common/run/plan.hpp"
 #include "tests/support/contenders.hpp"
 #include "tests/support/temporary_directory.hpp"
 #include "workloads/spmv/kernels/formats.hpp"
