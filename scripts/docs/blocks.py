@@ -27,6 +27,7 @@ from fairspeed.report.speedups import (
     speedup_tables,
 )
 from fairspeed.text import wording
+from fairspeed.text.legend import Mark
 from fairspeed.text.markdown import markdown_table
 from fairspeed.text.markup import markdown
 from fairspeed.text.table import Cell, Column, Row, Table, plain_row
@@ -81,7 +82,7 @@ def _against_tuned(results: Results, case: Case, device: str, marks: Marks) -> t
     if not (tuned and tuned.median_seconds and peer and peer.median_seconds):
         return tuned, ""
     ratio = wording.factor(peer.median_seconds / tuned.median_seconds)
-    return tuned, f"{marks.mark(wording.ROUGH, peer.rough or tuned.rough)}{ratio} {peer.contender}"
+    return tuned, f"{marks.mark(Mark.ROUGH, peer.rough or tuned.rough)}{ratio} {peer.contender}"
 
 
 def _contenders(results: Results) -> list[Table]:
@@ -141,10 +142,9 @@ def _limits(results: Results) -> list[Table]:
 
     def limit(case: Case, device: str) -> str:
         row = results.best_row(case.side(device, RESIDENT))
-        if not (row and row.limit):
+        if not (row and row.limit and (name := causes.limit_name(row))):
             return MISSING
-        share = row.limit.shares.get(row.limit.name)
-        return causes.limit_name(row) + (f", {_core.percent(share)}" if share else "")
+        return f"{name}, {_core.percent(row.limit.shares[row.limit.name])}"
 
     rows = [plain_row(case.title, *(limit(case, side) for side in sides)) for case in results.cases]
     columns = [Column("Case", kind="name"), *(Column(f"Best {side} row", kind="name") for side in sides)]

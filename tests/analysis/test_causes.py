@@ -41,9 +41,9 @@ def test_without_steps_there_is_neither_figure_nor_table():
 
 def test_the_table_of_steps_names_their_limits():
     assert [(line[2], line[3]) for line in lines(stepped(), "steps")] == [
-        ("", "unknown"),
-        ("3.00×", "unknown"),
-        ("4.00×", "unknown"),
+        ("", ""),
+        ("3.00×", ""),
+        ("4.00×", ""),
         ("2.00×", "arithmetic"),
     ]
 
@@ -52,7 +52,7 @@ def test_limits_stand_beside_their_evidence():
     found = {
         line[1]: line[2:] for line in lines(made_up.results(made_up.case(cpu=0.04, resident=64)), "limits")
     }
-    assert found["16 threads"][:2] == ["unknown", "25%"]
+    assert found["16 threads"][:2] == ["", "25%"]
     assert found["resident"][:2] == ["arithmetic", "80%"]
     assert (found["pinned"][0], found["pinned"][-1]) == ("link", "92%")
 

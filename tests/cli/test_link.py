@@ -132,10 +132,10 @@ def test_without_counters_energy_is_unknown_or_marked_as_an_estimate(probe, tmp_
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
-    [("--cpu-watts=80", "needs --energy"), ("--energy --gpu-watts=-1", "not a number of watts")],
+    [("--cpu-watts=lots", "not a number"), ("--gpu-watts=-1", "must be above 0")],
 )
 def test_bad_watts_are_refused(refused, plugin, arguments, cause):
-    assert cause in refused("run", "probe", *plugin("probe"), *arguments.split())
+    assert cause in refused("run", "probe", *plugin("probe"), arguments)
 
 
 def test_clocks_and_throttling_reach_the_results_and_the_audit(probe, nvml):

@@ -22,7 +22,7 @@ ONE = 'workloads = "probe"\n'
             "set: the sweep is past",
         ),
         (ONE + f"set.n = {list(range(1, 40000))}", "set has a list past the limit"),
-        (ONE + "budget = -1\n[part.a]", "plan.toml: budget: '-1' is not a number of seconds"),
+        (ONE + "budget = -1\n[part.a]", "plan.toml: budget: must be above 0"),
         (ONE + "[part.a]\ntransfers = ['pined']", "part.a.transfers: 'pined' is not one of"),
         (ONE + "contenders = 'gpu/*'", "contenders: 'gpu/*' matches none"),
         (ONE + "threads = [1, 0]", "threads: must be from 1"),
@@ -31,6 +31,8 @@ ONE = 'workloads = "probe"\n'
         (ONE + "inputs = 'absent.npy'", "absent.npy, which is not a file"),
         ("[part.a]\ncommand = 'transfer'\nbudget = 1", "part.a.budget is no option of fairspeed transfer"),
         ("command = 'transfer'\nmax_bytes = 'lots'", "max_bytes: 'lots' is not a number"),
+        ("command = 'transfer'\nmax_bytes = 8", "max_bytes: must be from"),
+        (ONE + "gpu = 'first'", "gpu: 'first' is not a number"),
         ("[[part]]\npreset = 'quick'", "part needs a name"),
         ("[part.'../a']", "part.../a needs a name of"),
         (

@@ -75,7 +75,9 @@ def test_input_files(tmp_path):
         ({"only": "tpu/*"}, "^only 'tpu/.' matches none"),
         ({"transfer": "teleport"}, "^transfer: 'teleport' is not one of"),
         ({"threads": 2**40}, "threads must be"),
-        ({"budget": "long"}, "budget must be"),
+        ({"budget": "long"}, "^budget: 'long' is not a number"),
+        ({"plugins": ""}, "^plugins needs a value"),
+        ({"cache": "hot"}, "^cache: 'hot' is not one of"),
         ({"seed": -1}, "seed must be"),
     ],
 )
@@ -94,5 +96,5 @@ def test_a_power_figure_turns_energy_on():
     results = fairspeed.run("saxpy", n=4096, only="cpu/tuned", once=True, cpu_watts=50, progress=False)
     (row,) = results.measurements
     assert row.energy.estimated and row.joules == pytest.approx(50 * row.median_seconds)
-    with pytest.raises(fairspeed.InputError, match="gpu_watts must be a number of watts above 0"):
+    with pytest.raises(fairspeed.InputError, match="gpu_watts must be above 0"):
         fairspeed.run("saxpy", gpu_watts=-1)

@@ -79,7 +79,7 @@ def test_limits_and_steps_come_from_the_file_named(root):
     made_up.write(root / "paper-data/measured/bound.json", made_up.case(cpu=0.04, resident=64))
     made_up.write(root / "paper-data/measured/steps.json", made_up.stepped())
     text = regenerated(root, block("limits bound.json") + block("steps steps.json"))
-    assert "| gemm n=1000 dtype=f32 | unknown | arithmetic, 80% |" in text
+    assert "| gemm n=1000 dtype=f32 | – | arithmetic, 80% |" in text
     assert "| cuda/step10-late |" in text
 
 

@@ -7,7 +7,8 @@ from bisect import bisect_left
 from dataclasses import dataclass
 
 from fairspeed import _core
-from fairspeed.model.records import OVERLAPPED, PAGEABLE, PINNED, RESIDENT, STAGED, Measurement, Work
+from fairspeed.model.fields import Work
+from fairspeed.model.records import OVERLAPPED, PAGEABLE, PINNED, RESIDENT, STAGED, Measurement
 from fairspeed.model.results import Case, Results
 from fairspeed.model.sweeps import grouped
 from fairspeed.model.transfers import BOTH, DOWNLOAD, UPLOAD, Transfers

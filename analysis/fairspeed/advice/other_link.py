@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Self
 
 from fairspeed.advice.model import copied_bytes, host_overhead, same_contender, seconds_of
-from fairspeed.model.records import PINNED, Link, Measurement
+from fairspeed.model.fields import LinkInfo
+from fairspeed.model.records import PINNED, Measurement
 from fairspeed.model.results import Case
 from fairspeed.model.transfers import DOWNLOAD, UPLOAD, Transfers
 
@@ -27,7 +28,7 @@ class OtherLink:
         return cls(name, EFFICIENCY * NOMINAL[name])
 
     def seconds(
-        self, case: Case, resident: Measurement, survey: Transfers | None, own_link: Link | None
+        self, case: Case, resident: Measurement, survey: Transfers | None, own_link: LinkInfo | None
     ) -> float | None:
         """Latency stays the measured link's. None if the bytes are unknown and cannot be inferred."""
         pinned = same_contender(case, resident, PINNED)

@@ -6,7 +6,8 @@ from typing import Self
 
 from fairspeed.advice.model import Prediction, copied_bytes, same_contender, seconds_of
 from fairspeed.advice.other_link import OtherLink
-from fairspeed.model.records import PINNED, RESIDENT, Measurement, Speedup
+from fairspeed.model.fields import Speedup
+from fairspeed.model.records import PINNED, RESIDENT, Measurement
 from fairspeed.model.results import Case, Results
 from fairspeed.model.transfers import Transfers
 

@@ -45,12 +45,17 @@ class Library(ABC):
     def copy(self, array: Array) -> Array:
         return array.copy()
 
+    def _dtype(self, buffer: Buffer) -> Any:
+        if buffer.element != buffer.dtype.name:
+            raise Skipped(f'{self.name} has no {buffer.element}; use arrays="torch"')
+        return buffer.dtype
+
 
 class NumPy(Library):
     name = "numpy"
 
     def view(self, memory: _core.Memory, buffer: Buffer) -> Array:
-        return np.frombuffer(memory, buffer.dtype).reshape(buffer.shape)
+        return np.frombuffer(memory, self._dtype(buffer)).reshape(buffer.shape)
 
     def address(self, array: Array) -> int:
         return int(array.ctypes.data)
@@ -64,8 +69,8 @@ class CuPy(Library):
 
     def view(self, memory: _core.Memory, buffer: Buffer) -> Array:
         if buffer.size == 0:
-            return self.module.empty(buffer.shape, buffer.dtype)
-        return self.module.from_dlpack(memory).view(buffer.dtype).reshape(buffer.shape)
+            return self.module.empty(buffer.shape, self._dtype(buffer))
+        return self.module.from_dlpack(memory).view(self._dtype(buffer)).reshape(buffer.shape)
 
     def address(self, array: Array) -> int:
         return int(array.data.ptr)
@@ -78,7 +83,7 @@ class Torch(Library):
     name = "torch"
 
     def view(self, memory: _core.Memory, buffer: Buffer) -> Array:
-        dtype = getattr(self.module, buffer.dtype.name)
+        dtype = getattr(self.module, buffer.element)
         return self.module.from_dlpack(memory).view(dtype).reshape(buffer.shape)
 
     def address(self, array: Array) -> int:

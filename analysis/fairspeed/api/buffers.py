@@ -8,12 +8,15 @@ from typing import ClassVar, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
+from fairspeed import _core
 from fairspeed.errors import InputError
 
 # The harness's name, dtype, role, shape, and the output that counts the rows.
 Spec: TypeAlias = tuple[str, str, str, list[int], str]
 
-_HARNESS_DTYPES = ("u8", "i32", "u32", "i64", "u64", "f32", "f64", "c64")
+# The harness's name for each element type that it has, by the name in the array libraries.
+_HARNESS_NAMES = {element: name for name, _, element in _core.ELEMENTS}
+_NUMPY_NAMES = {np.dtype(code).name for code in np.typecodes["All"]}
 _HARNESS_RANKS = range(1, 5)
 _MOST_BYTES = 2**56
 
@@ -24,13 +27,17 @@ def short_name(dtype: np.dtype[np.generic]) -> str:
 
 
 class Buffer:
-    """A dense row-major array of booleans or numbers, which the harness allocates."""
+    """A dense row-major array of booleans or numbers, which the harness allocates.
+
+    `element` names the type. It differs from `dtype` where NumPy lacks that type, as it does bfloat16.
+    """
 
     role: ClassVar[str]
     counted_by = ""
 
     def __init__(self, dtype: DTypeLike, shape: int | Sequence[int]) -> None:
         self.dtype = np.dtype(dtype).newbyteorder("=")
+        self.element = self.dtype.name
         self.shape = tuple(map(operator.index, shape if isinstance(shape, Sequence) else [shape]))
         if self.dtype.kind not in "biufc":
             raise InputError(f"a buffer holds booleans or numbers, not {self.dtype}")
@@ -49,8 +56,8 @@ class Buffer:
 
     def spec(self, name: str) -> Spec:
         """Where the harness lacks the dtype or the rank, it gets rows of bytes."""
-        dtype, shape = short_name(self.dtype), self.shape or (1,)
-        if dtype not in _HARNESS_DTYPES or len(shape) not in _HARNESS_RANKS:
+        dtype, shape = _HARNESS_NAMES.get(self.element), self.shape or (1,)
+        if dtype is None or len(shape) not in _HARNESS_RANKS:
             dtype, shape = "u8", (shape[0], math.prod(shape[1:]) * self.dtype.itemsize)
         return name, dtype, self.role, list(shape), self.counted_by
 
@@ -89,8 +96,11 @@ class Output(Buffer):
 
 def from_specs(specs: Sequence[Spec]) -> dict[str, Buffer]:
     kinds = {kind.role: kind for kind in (Constant, Input, InOut, Output)}
+    elements = {name: (size, element) for name, size, element in _core.ELEMENTS}
     buffers: dict[str, Buffer] = {}
     for name, dtype, role, shape, counted_by in specs:
-        buffers[name] = kinds[role](f"{dtype[0]}{int(dtype[1:]) // 8}", shape)
+        size, element = elements[dtype]
+        buffers[name] = kinds[role](element if element in _NUMPY_NAMES else f"u{size}", shape)
+        buffers[name].element = element
         buffers[name].counted_by = counted_by
     return buffers

@@ -15,7 +15,7 @@ from fairspeed.api.buffers import Buffer, Input, Output, short_name
 from fairspeed.api.closeness import check_close, check_equal, default_tolerance, is_inexact, widened
 from fairspeed.api.contender import Contender, library_of
 from fairspeed.api.notebook import Results
-from fairspeed.api.running import run
+from fairspeed.api.running import KEYWORDS, run
 from fairspeed.api.workload import Check, Value, Work, Workload
 from fairspeed.errors import InputError
 from fairspeed.model.records import CPU
@@ -167,7 +167,7 @@ def speedup(
         raise InputError(f"tolerance must be at least 0 and below 1, not {tolerance!r}")
     if not (isinstance(flops, numbers.Real) and 0 <= float(flops) < math.inf):
         raise InputError(f"flops must be a count, not {flops!r}")
-    if unknown := options.keys() - inspect.signature(run).parameters.keys():
+    if unknown := options.keys() - inspect.signature(run).parameters.keys() - KEYWORDS.keys():
         raise InputError(
             f"speedup has no keyword {min(unknown)!r}; pass a function's own with functools.partial"
         )

@@ -1,15 +1,12 @@
 """`fairspeed.run`."""
 
 import json
-import math
-import numbers
-import os
 import re
 import shlex
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import TypeAlias
 
 from fairspeed import _core
 from fairspeed.api.call import ContenderAdapter
@@ -19,43 +16,18 @@ from fairspeed.api.notebook import Results
 from fairspeed.api.pools import Pools
 from fairspeed.api.workload import Value, Workload, WorkloadAdapter
 from fairspeed.errors import InputError
-from fairspeed.model.records import PAGEABLE, PINNED, RESIDENT
+from fairspeed.harness.options import OPTIONS, listed, pairs, taken_by
 from fairspeed.text.markup import one_line
 
-_Path: TypeAlias = str | os.PathLike[str]
 _Setting: TypeAlias = Value | Iterable[Value]
 
-# The harness's messages name the command line's flags.
-_ARGUMENT_OF = {"set": "parameter", "contender": "only", "input": "inputs", "require-gpu": "require_gpu"}
-_ARGUMENT_OF |= {"cpu-watts": "cpu_watts", "gpu-watts": "gpu_watts"}
+KEYWORDS = {option.keyword: option for option in taken_by("python") if option.name != "workloads"}
 
 
-def _listed(values: object) -> list[Any]:
-    return list(values) if isinstance(values, Iterable) and not isinstance(values, str | bytes) else [values]
-
-
-def _paths(values: object) -> list[bytes]:
-    return list(map(os.fsencode, _listed(values)))
-
-
-def _count(value: object, name: str, least: int, bits: int = 31) -> int:
-    if not isinstance(value, numbers.Integral) or not least <= int(value) < 2**bits:
-        raise InputError(f"{name} must be a whole number from {least} to 2^{bits} - 1, not {value!r}")
-    return int(value)
-
-
-def _seconds(value: object, name: str) -> float:
-    if not isinstance(value, numbers.Real) or not float(value) > 0:
-        raise InputError(f"{name} must be a number of seconds above 0, not {value!r}")
-    return float(value)
-
-
-def _watts(value: object, name: str) -> float | None:
-    if value is None:
-        return None
-    if not isinstance(value, numbers.Real) or not 0 < float(value) < math.inf:
-        raise InputError(f"{name} must be a number of watts above 0, not {value!r}")
-    return float(value)
+def _with_keyword(message: str) -> str:
+    """The harness's messages start with the command line's flags."""
+    keywords = {option.flag: keyword for keyword, option in KEYWORDS.items()} | {"--set": "parameter"}
+    return re.sub(r"^--[a-z-]+", lambda flag: keywords.get(flag[0], flag[0]), message)
 
 
 def _check_free(out: Path, overwrite: bool) -> None:
@@ -86,41 +58,19 @@ def run(
     /,
     *,
     contenders: Contender | Iterable[Contender] = (),
-    only: str | Iterable[str] = (),
-    preset: Literal["quick", "standard"] = "quick",
     params: Mapping[str, _Setting] | None = None,
-    inputs: _Path | Iterable[_Path] = (),
-    transfer: str | Iterable[str] | None = None,
-    threads: int | Iterable[int] = (),
-    seed: int = 1,
-    budget: float = 2,
-    cache: Literal["cold", "warm"] = "cold",
-    cpus: str = "socket",
-    gpu: int = 0,
-    opencl: str = "",
-    require_gpu: bool = False,
-    repeats: int = 1,
-    plugins: _Path | Iterable[_Path] = (),
-    once: bool = False,
-    energy: bool = False,
-    cpu_watts: float | None = None,
-    gpu_watts: float | None = None,
-    timeout: float | None = None,
-    out: _Path | None = None,
-    overwrite: bool = False,
-    save: _Path | None = None,
     progress: bool = True,
-    **settings: _Setting,
+    **keywords: object,
 ) -> Results:
     """Verifies and times the workloads' contenders, as `fairspeed run` does; with no workload, all of them.
 
-    Further keywords set or sweep parameters, as `n=[512, 1024]`; `params` does so for those whose names are
-    taken. `contenders` adds Python ones to a workload, and `only` keeps those whose names match a glob.
-    The rest are the command's flags, but no file is written without `out`.
+    `contenders` adds Python ones to a workload. The command's options are keywords, as `budget=0.5`, but no
+    file is written without `out`; docs/python.md lists them. Any other keyword sets or sweeps a parameter, as
+    `n=[512, 1024]`, and `params` does so for those whose names are taken.
 
     A contender that fails is a row of the results. Raises InputError, and whatever a workload's code raises.
     """
-    chosen, added, pools = _listed(workloads), _listed(contenders), Pools()
+    chosen, added, pools = listed(workloads), listed(contenders), Pools()
     for workload in chosen:
         if not (isinstance(workload, str) or (isinstance(workload, type) and issubclass(workload, Workload))):
             raise InputError(f"a workload is a name or a subclass of Workload, not {workload!r}")
@@ -132,46 +82,26 @@ def run(
         raise InputError("with Python workloads or contenders, run one workload at a time")
     if adapters and not added:
         raise InputError(f"{names[0]} has no contender; pass contenders=[Contender(...)]")
-    if added and (repeats != 1 or timeout is not None):
-        raise InputError("repeats and timeout need a worker process, and Python contenders run in this one")
-    if out is not None:
-        _check_free(Path(out), overwrite)
-    if transfer is None:
-        transfer = [RESIDENT] if once else [RESIDENT, PINNED, PAGEABLE]
 
-    swept = {**(params or {}), **settings}
-    fields = {
-        "workloads": names,
-        "preset": str(preset),
-        "settings": [f"{name}={','.join(map(str, _listed(values)))}" for name, values in swept.items()],
-        "inputs": _paths(inputs),
-        "contenders": list(map(str, _listed(only))),
-        "transfers": [mode for modes in _listed(transfer) for mode in str(modes).split(",")],
-        "threads": [_count(count, "threads", 1) for count in _listed(threads)],
-        "seed": _count(seed, "seed", 0, bits=53),
-        "budget": _seconds(budget, "budget"),
-        "cache": str(cache),
-        "cpus": str(cpus),
-        "gpu": _count(gpu, "gpu", 0),
-        "opencl": str(opencl),
-        "repeats": _count(repeats, "repeats", 1),
-        "plugins": _paths(plugins),
-        "once": bool(once),
-        "energy": bool(energy) or cpu_watts is not None or gpu_watts is not None,
-        "cpu_watts": _watts(cpu_watts, "cpu_watts"),
-        "gpu_watts": _watts(gpu_watts, "gpu_watts"),
-        "timeout": None if timeout is None else _seconds(timeout, "timeout"),
-        "out": os.fsencode(out or ""),
-        "save": os.fsencode(save or ""),
-        "require_gpu": bool(require_gpu),
-        "command": storable(shlex.join(sys.orig_argv)),
-    }
+    swept = {**(params or {}), **{name: value for name, value in keywords.items() if name not in KEYWORDS}}
+    settings = [f"{name}={','.join(map(str, listed(values)))}" for name, values in swept.items()]
+    given = {OPTIONS["workloads"]: names, OPTIONS["settings"]: settings}
+    for keyword, option in KEYWORDS.items():
+        given.setdefault(option, option.texts(keywords.get(keyword)))
+    if added and (given[OPTIONS["repeats"]] not in ([], ["1"]) or given[OPTIONS["timeout"]]):
+        raise InputError("repeats and timeout need a worker process, and Python contenders run in this one")
+    out = "".join(given[OPTIONS["out"]])
+    if out:
+        _check_free(Path(out), bool(given[OPTIONS["overwrite"]]))
+
+    command = storable(shlex.join(sys.orig_argv))
     guests = [ContenderAdapter(contender, names[0], pools) for contender in added]
     try:
-        text = _core.measure(fields, list(adapters.values()), guests, _Observer(pools, progress))
+        text = _core.measure(
+            pairs(given), command, list(adapters.values()), guests, _Observer(pools, progress)
+        )
     except InputError as error:
-        message = re.sub(r"^--([a-z-]+)", lambda flag: _ARGUMENT_OF.get(flag[1], flag[1]), str(error))
-        raise InputError(message) from None
+        raise InputError(_with_keyword(str(error))) from None
     finally:
         pools.restore()
-    return Results.analyse(json.loads(text), str(out or "this run"))
+    return Results.analyse(json.loads(text), out or "this run")

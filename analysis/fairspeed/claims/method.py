@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from itertools import product
 
 from fairspeed.claims.claim import ALL_THREADS, Claim, Span
-from fairspeed.model.records import CPU, RESIDENT, Measurement, Speedup
+from fairspeed.model.fields import Speedup
+from fairspeed.model.records import CPU, RESIDENT, Measurement
 from fairspeed.model.results import Case, Results
 
 

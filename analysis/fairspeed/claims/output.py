@@ -8,8 +8,9 @@ from fairspeed.claims.claim import NOT_STATED, Claim, Side, Span
 from fairspeed.claims.evidence import differences
 from fairspeed.claims.finding import Finding, Trial
 from fairspeed.claims.method import Evidence
+from fairspeed.model.fields import Speedup
 from fairspeed.model.published import lee2010, lee2010_mean
-from fairspeed.model.records import CPU, RESIDENT, Json, Measurement, Speedup
+from fairspeed.model.records import CPU, RESIDENT, Json, Measurement
 from fairspeed.model.results import Results
 from fairspeed.text.terminal import columns, hardware, paragraph
 

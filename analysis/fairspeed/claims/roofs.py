@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from fairspeed import _core
 from fairspeed.claims.claim import Claim, Side
-from fairspeed.model.records import Work
+from fairspeed.model.fields import Work
 
 
 @dataclass(frozen=True)

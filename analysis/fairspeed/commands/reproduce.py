@@ -15,9 +15,14 @@ from fairspeed.compare.conditions import differences
 from fairspeed.compare.reproduction import HELD, NOT_RERUN, Outcome, locate, outcomes, run_arguments
 from fairspeed.errors import InputError
 from fairspeed.harness import program
-from fairspeed.model.records import AuditWarning, Json
+from fairspeed.harness.options import OPTIONS, pairs
+from fairspeed.model.fields import AuditWarning
+from fairspeed.model.records import Json
 from fairspeed.model.results import Results
 from fairspeed.text.terminal import columns, hardware, paragraph
+
+# What may differ on another machine: where files are, and the choice of devices, which `transfer` also takes.
+_MOVABLE = [one for one in OPTIONS.values() if one.recorded and (one.path or "transfer" in one.takers)]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,11 +42,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_spread_argument(parser)
     parser.add_argument("--json", action="store_true", help="print JSON")
     moved = parser.add_argument_group("in place of what the experiment recorded")
-    moved.add_argument("--input", action="append", metavar="FILE")
-    moved.add_argument("--plugin", action="append", metavar="LIB")
-    moved.add_argument("--cpus", metavar="socket|all|LIST")
-    moved.add_argument("--gpu", type=int, metavar="ID")
-    moved.add_argument("--opencl", metavar="DEVICE")
+    for option in _MOVABLE:
+        moved.add_argument(
+            option.flag,
+            dest=option.name,
+            action="append" if option.repeated else "store",
+            metavar="FILE" if option.path else None,
+            help=option.help.replace("%", "%%"),
+        )
 
 
 def main(args: argparse.Namespace) -> int:
@@ -72,14 +80,12 @@ def main(args: argparse.Namespace) -> int:
 
 def _rerun(original: Results, args: argparse.Namespace) -> Results:
     recorded = original.provenance.experiment
-    experiment = replace(
-        recorded,
-        inputs=args.input or locate(recorded.inputs, args.file, "--input"),
-        plugins=args.plugin or locate(recorded.plugins, args.file, "--plugin"),
-        cpus=args.cpus or recorded.cpus,
-        gpu=recorded.gpu if args.gpu is None else args.gpu,
-        opencl=args.opencl or recorded.opencl,
-    )
+    moved = {option: value for option in _MOVABLE if (value := getattr(args, option.name))}
+    _core.check_options(pairs({option: option.texts(value) for option, value in moved.items()}))
+    for option in _MOVABLE:
+        if option.path and option not in moved:
+            moved[option] = locate(getattr(recorded, option.name), args.file, option.flag)
+    experiment = replace(recorded, **{option.name: value for option, value in moved.items()})
     out = args.out or Path(
         f"results/rerun-{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.getpid()}.json"
     )

@@ -1,6 +1,7 @@
 """What differs between two runs, apart from the code."""
 
-from fairspeed.model.records import CPU, AuditWarning
+from fairspeed.model.fields import AuditWarning
+from fairspeed.model.records import CPU
 from fairspeed.model.results import Results
 from fairspeed.text.terminal import cards
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from fairspeed.compare.change import Change, Judge, scatter_by_device
-from fairspeed.model.records import Measurement, Speedup
+from fairspeed.model.fields import Speedup
+from fairspeed.model.records import Measurement
 from fairspeed.model.results import Case, Results
 
 

@@ -6,7 +6,8 @@ from fairspeed.compare.change import Change, Judge
 from fairspeed.compare.conditions import differences
 from fairspeed.compare.pairs import Factor, RowPair, factors, judge_for, row_pairs
 from fairspeed.errors import InputError
-from fairspeed.model.records import AuditWarning, Measurement
+from fairspeed.model.fields import AuditWarning
+from fairspeed.model.records import Measurement
 from fairspeed.model.results import Results
 
 REGRESSIONS = ("slower", "now fails")

@@ -7,7 +7,8 @@ from pathlib import Path
 from fairspeed.compare.change import Change, Judge
 from fairspeed.compare.pairs import Factor, factors, judge_for, row_pairs
 from fairspeed.errors import InputError
-from fairspeed.model.records import Experiment
+from fairspeed.harness.options import OPTIONS, words
+from fairspeed.model.fields import Experiment
 from fairspeed.model.results import Results
 
 HELD, UNCLEAR, CHANGED, NOT_RERUN = "held", "unclear", "did not hold", "not rerun"
@@ -43,26 +44,8 @@ def run_arguments(original: Results, experiment: Experiment, available: Collecti
     workloads = [name for name in recorded if name in available]
     if not workloads:
         raise InputError(f"this build has none of the workloads in {original.source}: {', '.join(recorded)}")
-    options = {
-        "preset": [experiment.preset],
-        "set": experiment.settings,
-        "input": experiment.inputs,
-        "contender": experiment.contenders,
-        "transfer": [",".join(experiment.transfers)],
-        "threads": [",".join(map(str, experiment.threads))],
-        "seed": [str(experiment.seed)],
-        "budget": [str(experiment.budget)],
-        "cache": [experiment.cache],
-        "cpus": [experiment.cpus],
-        "gpu": [str(experiment.gpu)],
-        "opencl": [experiment.opencl],
-        "repeats": [str(experiment.repeats)],
-        "plugin": experiment.plugins,
-        "cpu-watts": [str(experiment.cpu_watts or "")],
-        "gpu-watts": [str(experiment.gpu_watts or "")],
-    }
-    flags = [f"--{name}={value}" for name, values in options.items() for value in values if value]
-    return [*workloads, *flags, *["--once"] * experiment.once, *["--energy"] * experiment.energy]
+    values = vars(experiment) | {"workloads": workloads}
+    return words({option: option.texts(values[name]) for name, option in OPTIONS.items() if option.recorded})
 
 
 def outcomes(original: Results, rerun: Results, tolerance: float, spread: float) -> list[Outcome]:

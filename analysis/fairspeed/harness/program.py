@@ -10,6 +10,7 @@ from pathlib import Path
 
 from fairspeed import _core
 from fairspeed.errors import InputError
+from fairspeed.model.decoding import decode
 from fairspeed.model.records import Json, Machine
 from fairspeed.model.results import Results
 from fairspeed.text.markup import one_line
@@ -44,7 +45,7 @@ def _answer(*arguments: str) -> Json:
 
 
 def machine() -> Machine:
-    return Machine.of(_answer("machine", "--json"))
+    return decode(Machine, _answer("machine", "--json"))
 
 
 def workloads(plugins: Sequence[str] = ()) -> dict[str, list[str]]:

@@ -7,19 +7,9 @@ from pathlib import Path
 from typing import Self
 
 from fairspeed import _core
-from fairspeed.model.records import (
-    CPU,
-    RESIDENT,
-    AuditWarning,
-    Json,
-    Machine,
-    Measurement,
-    Params,
-    Provenance,
-    Speedup,
-    build,
-    warnings_of,
-)
+from fairspeed.model.decoding import decode
+from fairspeed.model.fields import AuditWarning, Provenance, Speedup
+from fairspeed.model.records import CPU, RESIDENT, Json, Machine, Measurement, Params
 from fairspeed.model.transfers import Transfers
 
 
@@ -38,7 +28,7 @@ class Rung:
 
 
 def _rungs(fields: Json, *names: str) -> Json:
-    return {name: fields[name] and Rung(**fields[name]) for name in names}
+    return {name: fields[name] and decode(Rung, fields[name]) for name in names}
 
 
 @dataclass(frozen=True)
@@ -68,7 +58,8 @@ class Ladder:
         by_mode = {speedup.transfer: speedup for speedup in speedups if speedup.device == fields["device"]}
         included = [by_mode[mode] for mode in fields["included"]]
         rungs = _rungs(fields, "naive", "cores", "tuning", "cpu_gain", "copies", "first_call")
-        return build(cls, fields, resident=by_mode.get(RESIDENT), included=included, **rungs)
+        typed: Json = {"resident": by_mode.get(RESIDENT), "included": included}
+        return cls(**fields | rungs | typed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,11 +110,11 @@ class Results:
         self._loaded = loaded
         self.source = source
         document = self.to_dict()
-        self.provenance = Provenance.of(document["provenance"])
-        self.machine = Machine.of(document["machine"])
-        self.measurements = [Measurement.of(fields) for fields in document["measurements"]]
-        self.speedups = [Speedup.of(fields) for fields in document["speedups"]]
-        self.transfers = Transfers.of(document["transfers"]) if document.get("transfers") else None
+        self.provenance = decode(Provenance, document["provenance"])
+        self.machine = decode(Machine, document["machine"])
+        self.measurements = decode(list[Measurement], document["measurements"])
+        self.speedups = decode(list[Speedup], document["speedups"])
+        self.transfers = decode(Transfers, document["transfers"]) if document["transfers"] else None
         self.cases = [self._case(fields) for fields in loaded.cases()]
         self._row_index = {row: index for index, row in enumerate(self.measurements)}
         self._case_index = {case.key: index for index, case in enumerate(self.cases)}
@@ -180,20 +171,20 @@ class Results:
             device,
             self.transfer_modes(device) if transfers is None else transfers,
         )
-        left_out = [(self.case(key), reason) for key, reason in fields["left_out"]]
-        return build(Means, fields, left_out=left_out, **_rungs(fields, "naive", "cores"))
+        fields["left_out"] = [(self.case(key), reason) for key, reason in fields["left_out"]]
+        return Means(**fields | _rungs(fields, "naive", "cores"))
 
     def audit_machine(self) -> list[AuditWarning]:
         """The warnings that hold for every row of this build on this machine."""
-        return warnings_of(self._loaded.audit_machine())
+        return decode(list[AuditWarning], self._loaded.audit_machine())
 
     def audit_case(self, case: Case) -> list[AuditWarning]:
         """Every warning about a case, each once."""
-        return warnings_of(self._loaded.audit_case(self._case_index[case.key]))
+        return decode(list[AuditWarning], self._loaded.audit_case(self._case_index[case.key]))
 
     def audit_row(self, row: Measurement) -> list[AuditWarning]:
         """The warnings about one row by itself."""
-        return warnings_of(self._loaded.audit_row(self._row_index[row]))
+        return decode(list[AuditWarning], self._loaded.audit_row(self._row_index[row]))
 
     def render(self) -> str:
         """What `fairspeed show` prints."""

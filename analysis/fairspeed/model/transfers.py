@@ -1,75 +1,34 @@
-"""The link's rates, as `fairspeed transfer` records them, under the names of docs/results-format.md."""
+"""Finds points among the link's rates, which `fairspeed transfer` records."""
 
-from dataclasses import dataclass
-from typing import Self
+from typing import Final
 
-from fairspeed.model.records import PINNED, Json, build
+from fairspeed.model import fields
+from fairspeed.model.fields import TransferPoint
+from fairspeed.model.records import PINNED
 
-UPLOAD, DOWNLOAD, BOTH = DIRECTIONS = "upload", "download", "both"
+UPLOAD: Final = "upload"
+DOWNLOAD: Final = "download"
+BOTH: Final = "both"
+DIRECTIONS: Final = UPLOAD, DOWNLOAD, BOTH
 # The reference: the GPU's own copy call, with none of our code around it.
 BARE = "bare"
 
 
-@dataclass(frozen=True)
-class Point:
-    """With the direction `both`, `bytes` go each way. `chunk_bytes` is 0 for the method's usual way."""
-
-    method: str
-    direction: str
-    bytes: int
-    chunk_bytes: int
-    streams: int
-    seconds: list[float]
-    median_seconds: float
-
-    @property
-    def rate(self) -> float:
-        """Bytes a second, over both directions together."""
-        return self.bytes * (2 if self.direction == BOTH else 1) / self.median_seconds
+def point_rate(point: TransferPoint) -> float:
+    """Bytes a second, over both directions together. With the direction `both`, `bytes` go each way."""
+    return point.bytes * (2 if point.direction == BOTH else 1) / point.median_seconds
 
 
-@dataclass(frozen=True)
-class Pinning:
-    method: str
-    bytes: int
-    seconds: float
-
-
-@dataclass(frozen=True)
-class Fit:
-    method: str
-    direction: str
-    latency_seconds: float
-    bandwidth: float
-
-
-@dataclass(frozen=True)
-class Transfers:
-    device: str
-    points: list[Point]
-    pinning: list[Pinning]
-    fits: list[Fit]
-    skipped: dict[str, str]
-
-    @classmethod
-    def of(cls, fields: Json) -> Self:
-        return build(
-            cls,
-            fields,
-            points=[Point(**point) for point in fields["points"]],
-            pinning=[Pinning(**cost) for cost in fields["pinning"]],
-            fits=[Fit(**fit) for fit in fields["fits"]],
-        )
-
+class Transfers(fields.Transfers):
     @property
     def methods(self) -> list[str]:
         return list(dict.fromkeys(point.method for point in self.points))
 
-    def fastest(self, method: str, direction: str) -> dict[int, Point]:
+    def fastest(self, method: str, direction: str) -> dict[int, TransferPoint]:
         """By rising size, the method's best choice of chunks and streams."""
         return _least(self._of(method, direction))
 
-    def usual(self, method: str, direction: str) -> dict[int, Point]:
+    def usual(self, method: str, direction: str) -> dict[int, TransferPoint]:
         """By rising size, the method as `run` uses it."""
         return _least([point for point in self._of(method, direction) if not point.chunk_bytes])
 
@@ -79,14 +38,14 @@ class Transfers:
         times = {one.chunk_bytes: one.median_seconds * one.chunk_bytes / one.bytes for one in chunked}
         return dict(sorted(times.items()))
 
-    def best(self, direction: str) -> dict[int, Point]:
+    def best(self, direction: str) -> dict[int, TransferPoint]:
         """By rising size, the fastest of all but the reference."""
         return _least([one for one in self.points if one.direction == direction and one.method != BARE])
 
-    def _of(self, method: str, direction: str) -> list[Point]:
+    def _of(self, method: str, direction: str) -> list[TransferPoint]:
         return [point for point in self.points if (point.method, point.direction) == (method, direction)]
 
 
-def _least(points: list[Point]) -> dict[int, Point]:
+def _least(points: list[TransferPoint]) -> dict[int, TransferPoint]:
     ordered = sorted(points, key=lambda point: (point.bytes, -point.median_seconds))
     return {point.bytes: point for point in ordered if point.bytes > 0}

@@ -1,34 +1,22 @@
 """A part of a plan: one `fairspeed run` or `fairspeed transfer`, with its options as keys."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn, Self
 
 from fairspeed import _core
 from fairspeed.errors import InputError
+from fairspeed.harness.options import Given, Option, pairs, taken_by, words
 from fairspeed.text.user_files import Table
 
 RUN, TRANSFER = "run", "transfer"
 
-# Keys that give their option once for each entry. The others join their entries with commas.
-_REPEATED = {"inputs": "--input", "contenders": "--contender", "plugins": "--plugin"}
-_RENAMED = _REPEATED | {"transfers": "--transfer"}
-_FLAGS = ("require_gpu", "energy")
-_DEVICE_KEYS = ("cpus", "gpu", "opencl", "plugins")
-_KEYS_OF = {
-    RUN: (
-        *("workloads", "preset", "set", "inputs", "contenders", "transfers", "threads", "seed", "budget"),
-        *("cache", "repeats", "timeout", *_FLAGS, "cpu_watts", "gpu_watts", *_DEVICE_KEYS),
-    ),
-    TRANSFER: ("max_bytes", "device", *_DEVICE_KEYS),
+_OPTIONS_OF = {
+    command: {"set" if one.name == "settings" else one.name: one for one in taken_by("plan", command)}
+    for command in (RUN, TRANSFER)
 }
-PART_KEYS = tuple(dict.fromkeys(["command", "targets", *_KEYS_OF[RUN], *_KEYS_OF[TRANSFER]]))
-
-
-def _option(key: str) -> str:
-    return _RENAMED.get(key, "--" + key.replace("_", "-"))
+PART_KEYS = ("command", "targets", *(_OPTIONS_OF[RUN] | _OPTIONS_OF[TRANSFER]))
 
 
 @dataclass(frozen=True)
@@ -45,16 +33,15 @@ class Part:
         """Checks what `run --list` does not."""
         part = cls(name, own, shared, folder)
         for key in own.values:
-            if key in PART_KEYS and key not in ("command", "targets", *_KEYS_OF[part.command]):
+            if key in PART_KEYS and key not in ("command", "targets", *_OPTIONS_OF[part.command]):
                 own.refuse(key, f"is no option of fairspeed {part.command}")
-        part.arguments()
+        given = part._given()
+        try:
+            _core.check_options(pairs(given))
+        except InputError as error:
+            part.refuse(str(error))
         if not all(re.fullmatch(r"socket|all|[\d, -]+", cpus) for cpus in part.texts("cpus")):
             part.table("cpus").refuse("cpus", 'must be "socket", "all" or a list such as "0-7,16"')
-        if not all(gpu.isdecimal() for gpu in part.texts("gpu")):
-            part.table("gpu").refuse("gpu", "must be the number of a device, from 0")
-        for size in part.texts("max_bytes"):
-            if not 2**12 <= _core.parse_integer(size, part.table("max_bytes").where("max_bytes")) <= 2**40:
-                part.table("max_bytes").refuse("max_bytes", "must be from 2^12 to 2^40")
         return part
 
     def table(self, key: str) -> Table:
@@ -69,7 +56,7 @@ class Part:
 
     @property
     def command(self) -> str:
-        return self.table("command").choice("command", list(_KEYS_OF)) or RUN
+        return self.table("command").choice("command", list(_OPTIONS_OF)) or RUN
 
     @property
     def needs_gpu(self) -> bool:
@@ -77,20 +64,22 @@ class Part:
 
     def arguments(self) -> list[str]:
         """The command and its options, in an order that does not depend on that of the keys."""
-        return [self.command, *(word for key in _KEYS_OF[self.command] for word in self._words(key))]
+        return [self.command, *words(self._given())]
 
     def refuse(self, message: str) -> NoReturn:
-        """With a message from `fairspeed run`, under the key that it is about."""
-        keys = {_option(key): key for key in _KEYS_OF[RUN]}
-        about = [keys[option] for option in re.findall(r"^--[a-z-]+", message) if option in keys]
+        """With a message from the harness, under the key that it is about."""
+        options = _OPTIONS_OF[RUN] | _OPTIONS_OF[self.command]
+        about = [key for key, option in options.items() if re.match(rf"{option.flag}(?![\w-])", message)]
         about += ["set"] * ("the sweep" in message)
         about += ["workloads"] * message.startswith("there is no workload")
         about += [
             "set" for name in self._settings().values if re.search(rf"\b{re.escape(name)}[=:]", message)
         ]
-        about += [key for key in ("plugins", "inputs") for path in self._paths(key) if path in message]
+        about += [
+            key for key, one in options.items() if one.path for path in self._paths(key) if path in message
+        ]
         key = about[0] if about else "inputs" if self.texts("inputs") else "workloads"
-        message = re.sub(rf"^{_option(key)}:? ", "", message)
+        message = re.sub(rf"^{options[key].flag}:? ", "", message)
         raise InputError(f"{self.table(key).where(key)}: {message}")
 
     def _settings(self) -> Table:
@@ -99,24 +88,20 @@ class Part:
     def _paths(self, key: str) -> list[str]:
         return [str((self.folder / text).resolve()) for text in self.texts(key)]
 
-    def _words(self, key: str) -> Iterator[str]:
+    def _given(self) -> Given:
+        return {option: self._option_texts(key, option) for key, option in _OPTIONS_OF[self.command].items()}
+
+    def _option_texts(self, key: str, option: Option) -> list[str]:
         table = self.table(key)
-        if key in _FLAGS:
-            yield from [_option(key)] * bool(table.flag(key))
-        elif key == "set":
+        if option.is_flag:
+            return option.texts(table.flag(key))
+        if key == "set":
             settings = self._settings()
-            yield from (f"--set={name}={','.join(settings.texts(name))}" for name in settings.values)
-        elif key == "workloads":
-            for name in self.texts(key):
-                if name.startswith("-"):
-                    table.refuse(key, f"cannot hold '{name}'; see fairspeed list")
-                yield name
-        elif key in ("inputs", "plugins"):
-            for path in self._paths(key):
-                if not Path(path).is_file():
-                    table.refuse(key, f"names {path}, which is not a file")
-                yield f"{_option(key)}={path}"
-        elif key in _REPEATED:
-            yield from (f"{_option(key)}={text}" for text in self.texts(key))
-        elif texts := self.texts(key):
-            yield f"{_option(key)}={','.join(texts)}"
+            return [f"{name}={','.join(settings.texts(name))}" for name in settings.values]
+        texts = self._paths(key) if option.path else self.texts(key)
+        for text in texts:
+            if option.path and not Path(text).is_file():
+                table.refuse(key, f"names {text}, which is not a file")
+            if key == "workloads" and text.startswith("-"):
+                table.refuse(key, f"cannot hold '{text}'; see fairspeed list")
+        return option.texts(texts)

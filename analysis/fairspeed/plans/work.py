@@ -67,7 +67,7 @@ class Work:
 
     def check_same(self, earlier: list[str], where: object) -> None:
         """Refuses to go on from results that were measured under other conditions."""
-        if earlier == self.conditions:
+        if _by_option(earlier) == _by_option(self.conditions):
             return
         then, now = (
             shlex.join(word for word in ours if word not in theirs)[:_LONGEST_SHOWN] or "nothing"
@@ -109,6 +109,11 @@ def work_of(plan: Plan, part: Part) -> Iterator[Work]:
             arguments.append(_REQUIRE_GPU)
         work = replace(whole, target=target, arguments=arguments)
         yield _gpu_side(work, target) if target in split else work
+
+
+def _by_option(words: list[str]) -> list[str]:
+    """The order of different options means nothing, but that of one option's values numbers the cases."""
+    return sorted(words, key=lambda word: word.partition("=")[0] if word.startswith("--") else "")
 
 
 def _on_cpu(contender: str) -> bool:

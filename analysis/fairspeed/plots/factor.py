@@ -1,28 +1,16 @@
 """A ratio as a figure shows it: with its interval, and with marks for all that weakens it."""
 
-import enum
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
 from fairspeed import _core
-from fairspeed.model.records import Measurement, Speedup
+from fairspeed.model.fields import Speedup
+from fairspeed.model.records import Measurement
 from fairspeed.model.results import Case, Rung
 from fairspeed.plots.names import params_text
+from fairspeed.text.legend import Mark
 from fairspeed.text.markup import Cell
-
-
-class Mark(enum.Enum):
-    ROUGH = "~", "uses a time that was scaled up from a slice, or taken only once"
-    UNQUALIFIED = "*", "unqualified: a side has no verified tuned or library contender, timed in full"
-    UNVERIFIED = "†", "unverified: the answers were not checked"
-    DIFFERENT_MACHINES = "‡", "the two sides were recorded on different machines"
-    UNDECIDED = "?", "undecided: the interval includes 1, or there is none"
-
-    def __init__(self, sign: str, meaning: str) -> None:
-        self.sign = sign
-        self.meaning = meaning
-
 
 Marks = frozenset[Mark]
 

@@ -8,9 +8,11 @@ from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.textpath import text_to_path
 
 from fairspeed.plots.style import SANS
+from fairspeed.text.legend import Mark
 from fairspeed.text.markup import one_line
 
 # No figure is wide enough for more, and measuring is slow.
+_SIGNS = re.escape("".join(mark.sign for mark in Mark))
 _LONGEST = 400
 
 
@@ -49,7 +51,7 @@ def fitted(text: str, room: float, scale: float = 1, bold: bool = False) -> str:
 def wrapped(text: str, room: float, scale: float = 1, bold: bool = False) -> list[str]:
     """A mark stays with its meaning, and a count with its noun."""
     lines: list[str] = []
-    for word in re.findall(r"(?:(?:[~*†‡?≈]|\(\d+) )?\S+", printable(text[: 4 * _LONGEST])):
+    for word in re.findall(rf"(?:(?:[{_SIGNS}≈]|\(\d+) )?\S+", printable(text[: 4 * _LONGEST])):
         if lines and width(f"{lines[-1]} {word}", scale, bold) <= room:
             lines[-1] += f" {word}"
         else:

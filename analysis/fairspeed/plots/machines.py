@@ -12,13 +12,14 @@ from fairspeed.model.records import RESIDENT, TRANSFER_MODES
 from fairspeed.model.results import Case, Results
 from fairspeed.model.sweeps import grouped
 from fairspeed.plots.dots import dot_chart
-from fairspeed.plots.factor import MEAN, Entry, Factor, Mark, factor_table, speedups_of, union
+from fairspeed.plots.factor import MEAN, Entry, Factor, factor_table, speedups_of, union
 from fairspeed.plots.names import matches, telling_params
 from fairspeed.plots.options import Options
 from fairspeed.plots.plot import NoDataError, Plot
 from fairspeed.plots.sheet import Sheet, marker_key
 from fairspeed.plots.style import look
 from fairspeed.plots.view import MOST_ROWS, View, listed
+from fairspeed.text.legend import Mark
 
 KIND = "machines"
 

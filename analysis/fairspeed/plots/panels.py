@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from matplotlib.axes import Axes
 
 from fairspeed.plots import lettering
-from fairspeed.plots.factor import Factor, Mark, is_doubtful, signs, union
+from fairspeed.plots.factor import Factor, is_doubtful, signs, union
 from fairspeed.plots.scale import LogScale, plain_factor
 from fairspeed.plots.sheet import Sheet
 from fairspeed.plots.style import INK, Look
+from fairspeed.text.legend import Mark
 
 MOST_PANELS = 16
 MOST_IN_COLUMN = 8

@@ -17,10 +17,11 @@ from matplotlib.patches import Patch
 
 from fairspeed.errors import InputError
 from fairspeed.plots import lettering
-from fairspeed.plots.factor import Factor, Mark, Marks, is_doubtful
+from fairspeed.plots.factor import Factor, Marks, is_doubtful
 from fairspeed.plots.plot import Plot
 from fairspeed.plots.style import INK, MUTED, Look
 from fairspeed.plots.view import View
+from fairspeed.text.legend import Mark, legend
 from fairspeed.text.markup import Cell
 
 # Lengths are in ems.
@@ -123,7 +124,7 @@ class Sheet:
         )
         names = [lettering.fitted(name, room - (_HANDLE + _HANDLE_GAP) * em) for _, name in keys]
         columns = self._legend_columns(names)
-        notes = [f"{mark.sign} {mark.meaning}." for mark in Mark if mark in self.marks]
+        notes = legend(self.marks)
         notes += [*view.notes, *view.caveats()]
         footer = lettering.wrapped(" ".join(notes), room, SMALL)
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from fairspeed.model.sweeps import Sweep, crossing, grouped, size_sweeps
 from fairspeed.plots import lettering
-from fairspeed.plots.factor import FACTOR_COLUMNS, Factor, Mark, is_doubtful, signs, speedups_of
+from fairspeed.plots.factor import FACTOR_COLUMNS, Factor, is_doubtful, signs, speedups_of
 from fairspeed.plots.names import params_text, telling_params
 from fairspeed.plots.panels import MOST_IN_COLUMN, Curve, Drawn, Panel, draw_panels
 from fairspeed.plots.plot import NoDataError, Plot
@@ -14,6 +14,7 @@ from fairspeed.plots.scale import with_suffix
 from fairspeed.plots.sheet import SMALL, Sheet, marker_key
 from fairspeed.plots.style import INK, Look
 from fairspeed.plots.view import View
+from fairspeed.text.legend import Mark
 from fairspeed.text.markup import Cell
 
 # Sizes that are all powers of two are written as "64Ki", and others as "40k".

@@ -11,11 +11,12 @@ from matplotlib.axes import Axes
 
 from fairspeed import _core
 from fairspeed.plots import lettering
-from fairspeed.plots.factor import Entry, Factor, Mark, signs
+from fairspeed.plots.factor import Entry, Factor, signs
 from fairspeed.plots.rows import RowChart, column_of
 from fairspeed.plots.scale import LogScale
 from fairspeed.plots.sheet import SMALL, Sheet
 from fairspeed.plots.style import MUTED
+from fairspeed.text.legend import Mark
 
 # In ems.
 _RUNG_PITCH, _CASE_PITCH, _LARGE, _PAD = 2.7, 1.4, 1.35, 0.4

@@ -6,7 +6,7 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from fairspeed.model.records import PAGEABLE, PINNED, STAGED
-from fairspeed.model.transfers import BARE, BOTH, DIRECTIONS, Transfers
+from fairspeed.model.transfers import BARE, BOTH, DIRECTIONS, Transfers, point_rate
 from fairspeed.plots import lettering
 from fairspeed.plots.panels import Place, grid
 from fairspeed.plots.plot import NoDataError, Plot
@@ -43,7 +43,7 @@ def draw(view: View) -> Plot:
             _curve(place.axes, curve, looks[method], sheet.em)
         best = {
             method: [
-                (at, point.rate / 1e9)
+                (at, point_rate(point) / 1e9)
                 for at, point in survey.fastest(method, name).items()
                 if point.chunk_bytes
             ]
@@ -72,7 +72,7 @@ def _looks(methods: list[str]) -> dict[str, Look]:
 def _panels(survey: Transfers, methods: list[str]) -> dict[str, _Rates]:
     panels = {
         direction: {
-            method: {at: point.rate / 1e9 for at, point in survey.usual(method, direction).items()}
+            method: {at: point_rate(point) / 1e9 for at, point in survey.usual(method, direction).items()}
             for method in methods
         }
         for direction in DIRECTIONS
@@ -111,7 +111,7 @@ def _table(survey: Transfers, methods: list[str]) -> list[list[Cell]]:
     ]
     for one in (point for point in survey.points if point.method in methods):
         choice = [one.bytes, one.chunk_bytes, one.streams]
-        table.append([one.method, one.direction, *choice, one.median_seconds, one.rate])
+        table.append([one.method, one.direction, *choice, one.median_seconds, point_rate(one)])
     for cost in (cost for cost in survey.pinning if cost.method in methods and cost.seconds > 0):
         table.append([cost.method, PINNING, cost.bytes, None, None, cost.seconds, cost.bytes / cost.seconds])
     return table

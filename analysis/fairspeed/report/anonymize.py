@@ -11,11 +11,13 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
+from fairspeed.harness.options import OPTIONS
 from fairspeed.model.edited import as_stored
 from fairspeed.model.records import Json
 from fairspeed.model.results import Results
 
 # Fields that hold the format's own words or the hardware's name. A host called "h100" must not change those.
+_PATH_OPTIONS = [option.name for option in OPTIONS.values() if option.recorded and option.path]
 _KEPT = {
     *("device", "tier", "arithmetic", "case_arithmetic", "transfer", "transfers", "cache", "status"),
     *("rate_of", "verdict", "code", "started", "model", "architecture", "simd", "method", "direction"),
@@ -40,7 +42,7 @@ def anonymized(results: Results) -> Results:
     provenance["command"] = shlex.join(_command_without_folders(provenance["command"]))
     # The commit of a public fork leads straight to its author.
     provenance["commit"] = ""
-    for name in ("inputs", "plugins"):
+    for name in _PATH_OPTIONS:
         experiment[name] = [PurePosixPath(path).name for path in experiment[name]]
     document["machine"]["host"] = ""
     return as_stored(scrubber.scrubbed(document))
@@ -86,8 +88,7 @@ class _Scrubber:
         # Known in full, so that they go even with spaces in them.
         experiment = document["provenance"]["experiment"]
         paths = [
-            *experiment["inputs"],
-            *experiment["plugins"],
+            *(path for name in _PATH_OPTIONS for path in experiment[name]),
             *(word for word in _words(document["provenance"]["command"]) if word.startswith("/")),
         ]
         self._paths = sorted({path for path in paths if "/" in path.strip("/")}, key=len, reverse=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from fairspeed import _core
 from fairspeed.model.records import RESIDENT
 from fairspeed.model.results import Case, Results
-from fairspeed.model.transfers import DIRECTIONS, Transfers
+from fairspeed.model.transfers import DIRECTIONS, Transfers, point_rate
 from fairspeed.report.speedups import best, best_of_tier, left_out, mean_texts, naive_factor
 from fairspeed.text import wording
 from fairspeed.text.table import Cell
@@ -58,7 +58,7 @@ def _link_answer(results: Results, survey: Transfers) -> Answer:
     largest = [list(points.values())[-1] for way in DIRECTIONS if (points := survey.best(way))]
     figures = {
         f"best rate, {point.direction}": Cell(
-            f"{_core.with_prefix(point.rate)}B/s", f"{size(point.bytes)}, {point.method}"
+            f"{_core.with_prefix(point_rate(point))}B/s", f"{size(point.bytes)}, {point.method}"
         )
         for point in largest
     }

@@ -8,6 +8,7 @@ from fairspeed.model.records import RESIDENT, Measurement
 from fairspeed.model.results import Case, Results
 from fairspeed.model.steps import all_stages
 from fairspeed.text import wording
+from fairspeed.text.legend import Mark
 from fairspeed.text.table import Cell, Column, Row, Table, by_case, plain_row, unless_empty
 from fairspeed.text.wording import Marks, size
 
@@ -17,14 +18,15 @@ _LIMIT = Column("Limit", kind="name")
 
 
 def limit_name(row: Measurement) -> str:
-    return row.limit.name.replace("-", " ") if row.limit else ""
+    """Empty where no resource bounds the row."""
+    return row.limit.name.replace("-", " ") if row.limit and row.limit.name in row.limit.shares else ""
 
 
 def _ratio(results: Results, one: Measurement, other: Measurement) -> Cell:
     """How many times as fast as `one` the `other` is."""
     ratio = paired_ratio(one, other, results.provenance.seed)
     interval = _core.interval(ratio.low, ratio.high) if ratio.low and ratio.high else ""
-    return Cell(wording.ROUGH * (one.rough or other.rough) + wording.factor(ratio.value), aside=interval)
+    return Cell(Mark.ROUGH.sign * (one.rough or other.rough) + wording.factor(ratio.value), aside=interval)
 
 
 def step_tables(results: Results) -> list[Table]:
@@ -69,7 +71,7 @@ def limit_tables(results: Results) -> list[Table]:
     columns += [Column(name.replace("-", " ").capitalize()) for name in _RESOURCES]
     caption = (
         "What bounds each side's best. A share is the least time that a measured roof allows, over the "
-        "time taken. The limit is unknown where none reaches a half."
+        "time taken. No limit is named where none reaches a half."
     )
     return unless_empty(caption, columns, by_case(results.cases, rows_of))
 

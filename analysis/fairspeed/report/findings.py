@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from fairspeed.model.records import AuditWarning, Measurement
+from fairspeed.model.fields import AuditWarning
+from fairspeed.model.records import Measurement
 from fairspeed.model.results import Results
 from fairspeed.text import wording
 from fairspeed.text.table import Cell, Column, Row, Table, plain_row

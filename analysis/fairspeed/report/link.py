@@ -1,9 +1,10 @@
 """The tables of a link survey."""
 
 from fairspeed import _core
+from fairspeed.model.fields import TransferPoint
 from fairspeed.model.records import PINNED, STAGED
 from fairspeed.model.results import Results
-from fairspeed.model.transfers import BARE, BOTH, DIRECTIONS, DOWNLOAD, UPLOAD, Point, Transfers
+from fairspeed.model.transfers import BARE, BOTH, DIRECTIONS, DOWNLOAD, UPLOAD, Transfers, point_rate
 from fairspeed.text import wording
 from fairspeed.text.table import Cell, Column, Row, Table, plain_row
 from fairspeed.text.wording import MISSING, joined, link, size
@@ -16,12 +17,13 @@ def _rate(rate: float) -> str:
     return f"{_core.with_prefix(rate)}B/s"
 
 
-def _best_cell(point: Point | None) -> Cell:
+def _best_cell(point: TransferPoint | None) -> Cell:
     if point is None:
         return Cell(MISSING)
     chunks = 0 < point.chunk_bytes < point.bytes and f"{size(point.chunk_bytes)} chunks"
     return Cell(
-        _rate(point.rate), joined(point.method, chunks, point.streams > 1 and f"{point.streams} streams")
+        _rate(point_rate(point)),
+        joined(point.method, chunks, point.streams > 1 and f"{point.streams} streams"),
     )
 
 
@@ -39,11 +41,13 @@ def _best(results: Results, survey: Transfers) -> Table:
 
 def _methods(survey: Transfers) -> Table:
     largest = max(point.bytes for point in survey.points)
-    latencies = {(fit.method, fit.direction): wording.duration(fit.latency_seconds) for fit in survey.fits}
+    latencies: dict[tuple[str, str], str] = {
+        (fit.method, fit.direction): wording.duration(fit.latency_seconds) for fit in survey.fits
+    }
     rows = []
     for method in survey.methods:
         points = (survey.fastest(method, direction).get(largest) for direction in DIRECTIONS)
-        rates = [_rate(point.rate) if point else MISSING for point in points]
+        rates = [_rate(point_rate(point)) if point else MISSING for point in points]
         rows.append(
             plain_row(method, *rates, *(latencies.get((method, way), MISSING) for way in (UPLOAD, DOWNLOAD)))
         )
@@ -64,7 +68,9 @@ def _shares(survey: Transfers) -> Table:
     shares = []
     for method, reference, way in pairs:
         ours, theirs = survey.usual(method, way), survey.usual(reference, way)
-        shares.append({at: f"{ours[at].rate / theirs[at].rate:.2f}" for at in ours if at in theirs})
+        shares.append(
+            {at: f"{point_rate(ours[at]) / point_rate(theirs[at]):.2f}" for at in ours if at in theirs}
+        )
     rows = [
         plain_row(size(at), *(share.get(at, MISSING) for share in shares))
         for at in sorted(set().union(*shares))

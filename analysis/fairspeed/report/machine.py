@@ -1,7 +1,8 @@
 """The table of the machine and the build."""
 
 from fairspeed import _core
-from fairspeed.model.records import CPU, Cpu, Provenance
+from fairspeed.model.fields import CpuInfo, Provenance
+from fairspeed.model.records import CPU
 from fairspeed.model.results import Results
 from fairspeed.text.table import Column, Table, plain_row
 from fairspeed.text.wording import joined, link, size
@@ -65,7 +66,7 @@ def machine_tables(results: Results) -> list[Table]:
     ]
 
 
-def _threads(cpu: Cpu) -> str:
+def _threads(cpu: CpuInfo) -> str:
     return joined(
         cpu.cores_usable and f"{cpu.cores_usable} usable",
         cpu.cores_online and f"{cpu.cores_online} online",

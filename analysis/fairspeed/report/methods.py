@@ -3,7 +3,8 @@
 import re
 
 from fairspeed import _core
-from fairspeed.model.records import CPU, OVERLAPPED, PAGEABLE, PINNED, RESIDENT, STAGED, Compiler, Measurement
+from fairspeed.model.fields import Compiler
+from fairspeed.model.records import CPU, OVERLAPPED, PAGEABLE, PINNED, RESIDENT, STAGED, Measurement
 from fairspeed.model.results import Results
 from fairspeed.report import findings
 from fairspeed.report.machine import version

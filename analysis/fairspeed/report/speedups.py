@@ -4,8 +4,9 @@ from fairspeed import _core
 from fairspeed.model.records import CPU, PAGEABLE, RESIDENT, Measurement
 from fairspeed.model.results import Case, Ladder, Means, Results, Rung
 from fairspeed.text import wording
+from fairspeed.text.legend import Mark
 from fairspeed.text.table import Cell, Column, Row, Table
-from fairspeed.text.wording import MISSING, UNQUALIFIED, Marks
+from fairspeed.text.wording import MISSING, Marks
 
 _CASE = Column("Case", kind="name")
 
@@ -120,7 +121,7 @@ def _first_call_cell(case: Case, ladder: Ladder, marks: Marks) -> Cell:
         return Cell(MISSING)
     cpu = _first_call_time(case, ladder.first_call_cpu, RESIDENT)
     gpu = _first_call_time(case, ladder.first_call_gpu, PAGEABLE)
-    text = marks.rung(ladder.first_call) + marks.mark(UNQUALIFIED, not ladder.first_call_qualified)
+    text = marks.rung(ladder.first_call) + marks.mark(Mark.UNQUALIFIED, not ladder.first_call_qualified)
     return Cell(text, f"{cpu} / {gpu}")
 
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 
-from fairspeed.model.records import AuditWarning, Measurement
+from fairspeed.model.fields import AuditWarning
+from fairspeed.model.records import Measurement
 from fairspeed.model.results import Case, Results
+from fairspeed.model.transfers import point_rate
 from fairspeed.report.speedups import best
 from fairspeed.text.markup import Cell, csv_text
 
@@ -90,9 +92,9 @@ def _samples(results: Results) -> _Lines:
 
 
 def _transfers(results: Results) -> _Lines:
-    columns = ("method", "direction", "bytes", "chunk_bytes", "streams", "median_seconds", "rate")
+    columns = ("method", "direction", "bytes", "chunk_bytes", "streams", "median_seconds")
     points = results.transfers.points if results.transfers else []
-    return [list(columns), *(_values(point, columns) for point in points)]
+    return [[*columns, "rate"], *([*_values(point, columns), point_rate(point)] for point in points)]
 
 
 def _as_csv(table: Callable[[Results], _Lines]) -> Callable[[Results], str]:

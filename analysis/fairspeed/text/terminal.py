@@ -3,7 +3,8 @@
 import textwrap
 from collections.abc import Sequence
 
-from fairspeed.model.records import CPU, Gpu, Machine
+from fairspeed.model.fields import GpuInfo
+from fairspeed.model.records import CPU, Machine
 from fairspeed.model.sweeps import grouped
 from fairspeed.text.markup import one_line
 
@@ -36,7 +37,7 @@ def columns(rows: Sequence[Sequence[str]], alignment: str, indent: int = 2) -> s
     return "\n".join(lines)
 
 
-def cards(machine: Machine) -> dict[str, list[Gpu]]:
+def cards(machine: Machine) -> dict[str, list[GpuInfo]]:
     """By model, since a card that two interfaces drive is listed under each."""
     return grouped(machine.gpus, lambda gpu: machine.model(gpu.device))
 

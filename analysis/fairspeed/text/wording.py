@@ -4,21 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from fairspeed import _core
-from fairspeed.model.records import CPU, RESIDENT, Machine, Measurement, Speedup
+from fairspeed.model.fields import Speedup
+from fairspeed.model.records import CPU, RESIDENT, Machine, Measurement
 from fairspeed.model.results import Results, Rung
+from fairspeed.text.legend import Mark, legend
 
 MISSING = "–"
-ROUGH = "~"
-UNQUALIFIED = "*"
-UNDECIDED = "?"
-UNVERIFIED = "†"
-
-_LEGEND = {
-    ROUGH: "uses a time that was scaled up from a slice of the case, or taken only once.",
-    UNQUALIFIED: "unqualified: a side has no verified tuned or library contender, timed in full.",
-    UNDECIDED: "undecided: the interval includes 1, or there are too few samples for one.",
-    UNVERIFIED: "unverified: the answer was not checked.",
-}
 _MOST_LISTED = 6
 
 
@@ -123,29 +114,29 @@ def dated_hardware(results: Results, device: str) -> str:
 class Marks:
     """Writes figures with the marks that qualify them, and explains the marks that it used."""
 
-    _used: set[str] = field(default_factory=set)
+    _used: set[Mark] = field(default_factory=set)
 
-    def mark(self, sign: str, applies: bool) -> str:
+    def mark(self, mark: Mark, applies: bool) -> str:
         if not applies:
             return ""
-        self._used.add(sign)
-        return sign
+        self._used.add(mark)
+        return mark.sign
 
     def rung(self, rung: Rung | None) -> str:
-        return MISSING if rung is None else self.mark(ROUGH, rung.rough) + factor(rung.factor)
+        return MISSING if rung is None else self.mark(Mark.ROUGH, rung.rough) + factor(rung.factor)
 
     def speedup(self, speedup: Speedup | None) -> str:
         if speedup is None:
             return MISSING
         undecided = speedup.qualified and speedup.verdict == "undecided"
-        signs = self.mark(UNQUALIFIED, not speedup.qualified) + self.mark(UNDECIDED, undecided)
+        signs = self.mark(Mark.UNQUALIFIED, not speedup.qualified) + self.mark(Mark.UNDECIDED, undecided)
         return factor(speedup.ratio) + signs
 
     def time(self, row: Measurement | None) -> str:
         if row is None or row.median_seconds is None:
             return MISSING
         time = duration(row.median_seconds)
-        return self.mark(ROUGH, row.rough) + time + self.mark(UNVERIFIED, not row.verified)
+        return self.mark(Mark.ROUGH, row.rough) + time + self.mark(Mark.UNVERIFIED, not row.verified)
 
     def legend(self) -> list[str]:
-        return [f"{sign} {meaning}" for sign, meaning in _LEGEND.items() if sign in self._used]
+        return legend(self._used)
