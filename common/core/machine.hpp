@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "common/core/contender.hpp"
 #include "common/core/numbers.hpp"
 #include "common/core/record.hpp"
 #include "common/core/roofs.hpp"
@@ -51,6 +52,8 @@ struct GpuInfo {
   FAIRSPEED_FIELD(Index, cache_bytes, kOptional) = 0;  ///< Its last-level cache.
   FAIRSPEED_FIELD(Index, memory_bytes, kOptional) = 0;
   FAIRSPEED_FIELD(std::string, driver, kOptional);
+  /// What holds every contender on it back. Each leaves its speedups unqualified.
+  FAIRSPEED_FIELD(std::vector<Warning>, handicaps, kOptional);
 };
 
 /// The PCIe link to the GPU.

@@ -33,7 +33,11 @@ struct Provenance {
   FAIRSPEED_FIELD(std::string, build_type, kOptional);      ///< CMake's: "Release", "Debug".
   FAIRSPEED_FIELD(ByName<Compiler>, compilers, kRequired);  ///< By language: "c++", "cuda".
   FAIRSPEED_FIELD(ByName<std::string>, libraries, kRequired);
+  /// The variables of the user's environment that steer threads and libraries.
+  FAIRSPEED_FIELD(ByName<std::string>, environment, kOptional);
   FAIRSPEED_FIELD(Experiment, experiment, kOptional);
+  /// The preset that gave any case a size; empty if none did.
+  FAIRSPEED_FIELD(std::string, preset, kOptional);
   /// False while cases are left for `--resume`.
   FAIRSPEED_FIELD(bool, complete, kOptional) = false;
   /// Wall time spent on this file, over all resumptions.
@@ -73,6 +77,15 @@ struct Energy {
   FAIRSPEED_FIELD(double, window_seconds, kOptional) = 0;
   FAIRSPEED_FIELD(Index, calls, kOptional) = 0;   ///< In that window.
   FAIRSPEED_FIELD(std::string, note, kOptional);  ///< What is missing or estimated, and why.
+};
+
+/// What else the chosen CPUs had to do while a case was timed.
+struct HostLoad {
+  FAIRSPEED_RECORD(HostLoad);
+  /// How many of them other processes, or other guests of the host, kept busy.
+  FAIRSPEED_FIELD(std::optional<double>, other_cores, kRequired);
+  /// The usual time of a fixed loop on all of them, over its least time in this process.
+  FAIRSPEED_FIELD(double, slowdown, kRequired) = 1;
 };
 
 /// What bounds a row's time, and the evidence.
@@ -125,6 +138,16 @@ struct Measurement {
   FAIRSPEED_FIELD(std::optional<Clocks>, clocks, kTimed);
   /// Those of one call; empty where the device does not tell.
   FAIRSPEED_FIELD(std::vector<KernelInfo>, kernels, kOptional);
+  /// CPU rows only: the CPU time of the samples over their wall time.
+  FAIRSPEED_FIELD(std::optional<double>, busy_cores, kTimed);
+  FAIRSPEED_FIELD(std::optional<HostLoad>, host_load, kTimed);  ///< CPU rows only.
+  /// GPU rows only: one call on resident data, made after the samples.
+  FAIRSPEED_FIELD(std::optional<Trace>, trace, kTimed);
+  FAIRSPEED_FIELD(std::string, no_trace_reason, kOptional);
+  /// Calls on inputs that the contender had never seen. They enter no ratio.
+  FAIRSPEED_FIELD(std::vector<double>, fresh_seconds, kPositive | kTimed);
+  /// It is fast only on inputs that it has seen, so it sets no speedup.
+  FAIRSPEED_FIELD(bool, remembers, kOptional) = false;
   FAIRSPEED_FIELD(bool, sliced, kRequired) = false;
   /// The share of the case's items that was timed.
   FAIRSPEED_FIELD(double, slice_fraction, kOptional) = 1;
@@ -168,8 +191,12 @@ struct Speedup {
   FAIRSPEED_FIELD(std::optional<double>, high, kRequired);
   FAIRSPEED_FIELD(int, processes, kOptional) = 1;  ///< How many the interval describes.
   FAIRSPEED_FIELD(Verdict, verdict, kRequired) = Verdict::undecided;
-  /// Both sides have a verified tuned or library contender, timed in full.
+  /// Each side's other contenders that the samples do not separate from its best.
+  FAIRSPEED_FIELD(std::vector<std::string>, ties, kOptional);
+  /// Nothing is known to have held a side back, and both are verified and tuned.
   FAIRSPEED_FIELD(bool, qualified, kOptional) = false;
+  /// The codes of the warnings that leave it unqualified.
+  FAIRSPEED_FIELD(std::vector<std::string>, unqualified_by, kOptional);
   FAIRSPEED_FIELD(std::vector<Warning>, warnings, kRequired);
 };
 
