@@ -12,6 +12,11 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+# Most of a framework file's compile time goes on headers and templates that its neighbours share, so a target's
+# files are compiled as one, and their file-local names must differ. Kernels are never joined.
+option(CMAKE_UNITY_BUILD "Compile each framework target as one file" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 set(FAIRSPEED_CXX_OPTIONS -Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition)
 if(FAIRSPEED_SANITIZE)
   list(APPEND FAIRSPEED_CXX_OPTIONS -fsanitize=address,undefined -fno-sanitize-recover=all -g1)

@@ -5,13 +5,14 @@ set_source_files_properties(gemm/eigen.cpp PROPERTIES COMPILE_DEFINITIONS FAIRSP
 function(fairspeed_add_eigen name)
   set(library fairspeed-eigen-${name})
   add_library(${library} SHARED gemm/eigen/kernels.cpp)
+  set_target_properties(${library} PROPERTIES UNITY_BUILD OFF)
   target_include_directories(${library} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_definitions(${library} PRIVATE FAIRSPEED_EIGEN_ENTRY=fairspeed_eigen_${name})
   # GCC 12 warns about its own AVX-512 intrinsics.
   target_compile_options(${library} PRIVATE ${ARGN} $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   if(FAIRSPEED_SANITIZE)
     # This is all Eigen's code, and instrumenting it takes minutes.
-    target_compile_options(${library} PRIVATE -fno-sanitize=all)
+    target_compile_options(${library} PRIVATE -fno-sanitize=all -Wno-uninitialized)
   endif()
   target_link_libraries(${library} PRIVATE Eigen3::Eigen)
   target_link_options(${library} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/eigen/exports.map)
