@@ -1,13 +1,13 @@
 // A float64 certificate for every pair. Convex combinations of vertices show that each witness lies in its
 // hull, which bounds the distance from above, and a separating plane bounds it from below. Wolfe's method
 // ("Finding the nearest point in a polytope", 1976) looks for both; they hold however they were found.
+#include "workloads/gjk/verify.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
-
-#include "workloads/gjk/gjk.hpp"
 
 namespace fairspeed::gjk {
 namespace {
@@ -211,6 +211,20 @@ Fault examine(const Gjk& problem, const Gjk::Buffers& before, const Gjk::Buffers
 }
 
 }  // namespace
+
+int count_steps(const Gjk& problem, const Gjk::Buffers& inputs, Index pair) {
+  constexpr double kGapRoundings = 32;
+  const Body a(problem, inputs, 2 * pair);
+  const Body b(problem, inputs, 2 * pair + 1);
+  const Point offset = a.place() - b.place();
+  int steps = 0;
+  const auto lowest = [&](const Point& along) {
+    ++steps;
+    return a.lowest(along) - b.lowest(along * -1) + offset;
+  };
+  bracket(lowest, offset, kInfinity, kGapRoundings * kRoundoff * (a.radius() + b.radius() + offset.length()));
+  return steps;
+}
 
 Check Gjk::verify(const Buffers& before, const Buffers& after) const {
   const Index grain = ceil_div(kVerticesInPiece, vertices);

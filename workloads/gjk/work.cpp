@@ -1,7 +1,7 @@
 // How many steps a pair takes depends on its shapes, so they are counted on a sample of the pairs.
 #include <algorithm>
 
-#include "workloads/gjk/kernels/scalar.hpp"
+#include "workloads/gjk/verify.hpp"
 
 namespace fairspeed::gjk {
 namespace {
@@ -14,27 +14,10 @@ constexpr double kFlopsPerVertex = 5;
 constexpr double kFlopsPerStep = 4 * 15 + 150;
 constexpr Index kLineBytes = 64;
 
-struct CountingHulls {
-  scalar::ScannedHulls hulls;
+double mean_steps(const Gjk& problem, const Gjk::Buffers& buffers) {
+  const Index sampled = std::clamp<Index>(kSampledVertices / problem.vertices / 2, 1, problem.pairs);
   Index steps = 0;
-
-  scalar::Corner lowest(const scalar::Vec& direction, bool active) {
-    ++steps;
-    return hulls.lowest(direction, active);
-  }
-  static bool any(bool active) { return active; }
-};
-
-double mean_steps(const Batch& batch) {
-  const Index sampled = std::clamp<Index>(kSampledVertices / batch.vertices / 2, 1, batch.pairs);
-  Index steps = 0;
-  for (Index i = 0; i < sampled; ++i) {
-    const Index pair = i * batch.pairs / sampled;
-    const scalar::Frame frame = scalar::frame_of(batch, pair);
-    CountingHulls counting{scalar::scanned_hulls(batch, pair, frame)};
-    scalar::descend(counting, frame.offset);
-    steps += counting.steps;
-  }
+  for (Index i = 0; i < sampled; ++i) steps += count_steps(problem, buffers, i * problem.pairs / sampled);
   return static_cast<double>(steps) / static_cast<double>(sampled);
 }
 
@@ -47,7 +30,7 @@ Work Gjk::work(const Buffers& buffers) const {
   const double set_bytes = static_cast<double>(std::min(hulls, pairs)) * hull_bytes;
   const double step_flops = 2 * static_cast<double>(vertices) * kFlopsPerVertex + kFlopsPerStep;
   return {.items = count,
-          .flops = count * mean_steps({*this, buffers}) * step_flops,
+          .flops = count * mean_steps(*this, buffers) * step_flops,
           .bytes = count * kPairWords * sizeof(float) + set_bytes,
           .random_reads = 2 * count * hull_bytes / kLineBytes,
           .random_bytes = set_bytes};

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <vector>
 
-#include "workloads/solver/kernels/relax.hpp"
+#include "workloads/solver/solver.hpp"
 
 namespace fairspeed::solver {
 namespace {
@@ -132,8 +132,9 @@ Contact prepare(const Pile& pile, const Neighbours& touching, float swell) {
   for (int row = 0; row < kRows; ++row) {
     const auto response = [&](std::int32_t body, Vector3 arm) {
       if (body == kGround) return 0.0f;
-      const Vector3 lever = cross(arm, row_direction(normal, row));
-      return pile.bodies[body].inverse_mass + pile.bodies[body].inverse_inertia * dot(lever, lever);
+      // A sphere's arm lies along the normal, and square to both tangents.
+      const float leverage = row == 0 ? 0 : dot(arm, arm);
+      return pile.bodies[body].inverse_mass + pile.bodies[body].inverse_inertia * leverage;
     };
     contact.mass[row] = 1 / (response(upper, contact.upper_arm) + response(lower, contact.lower_arm));
   }

@@ -19,6 +19,18 @@ struct Vector3 {
   float x, y, z;
 };
 
+FAIRSPEED_HOST_DEVICE inline Vector3 operator+(Vector3 a, Vector3 b) {
+  return {a.x + b.x, a.y + b.y, a.z + b.z};
+}
+FAIRSPEED_HOST_DEVICE inline Vector3 operator-(Vector3 a, Vector3 b) {
+  return {a.x - b.x, a.y - b.y, a.z - b.z};
+}
+FAIRSPEED_HOST_DEVICE inline Vector3 operator*(float s, Vector3 a) { return {s * a.x, s * a.y, s * a.z}; }
+FAIRSPEED_HOST_DEVICE inline float dot(Vector3 a, Vector3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
+FAIRSPEED_HOST_DEVICE inline Vector3 cross(Vector3 a, Vector3 b) {
+  return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
 struct Velocity {
   Vector3 linear, angular;
 };

@@ -5,18 +5,6 @@
 
 namespace fairspeed::solver {
 
-FAIRSPEED_HOST_DEVICE inline Vector3 operator+(Vector3 a, Vector3 b) {
-  return {a.x + b.x, a.y + b.y, a.z + b.z};
-}
-FAIRSPEED_HOST_DEVICE inline Vector3 operator-(Vector3 a, Vector3 b) {
-  return {a.x - b.x, a.y - b.y, a.z - b.z};
-}
-FAIRSPEED_HOST_DEVICE inline Vector3 operator*(float s, Vector3 a) { return {s * a.x, s * a.y, s * a.z}; }
-FAIRSPEED_HOST_DEVICE inline float dot(Vector3 a, Vector3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
-FAIRSPEED_HOST_DEVICE inline Vector3 cross(Vector3 a, Vector3 b) {
-  return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
-}
-
 /// The direction of one of a contact's rows.
 FAIRSPEED_HOST_DEVICE inline Vector3 row_direction(Vector3 n, int row) {
   if (row == 0) return n;
