@@ -82,7 +82,8 @@ std::string unavailable(const std::string& device) {
   } catch (const DeviceUnavailable& absent) {
     const char* required =
         std::getenv(device == "opencl" ? "FAIRSPEED_REQUIRE_OPENCL" : "FAIRSPEED_REQUIRE_GPU");
-    if (required != nullptr && *required != '\0') ADD_FAILURE() << absent.what();
+    // Only a fatal failure in SetUp keeps the body of a test from running.
+    if (required != nullptr && *required != '\0') [&] { FAIL() << absent.what(); }();
     return absent.what();
   }
 }
