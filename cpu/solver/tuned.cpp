@@ -3,14 +3,14 @@
 //
 // A body is 32 bytes with its masses, so two 4x4 transposes replace eight gathers. Each thread has a region
 // of the pile, whose bodies are contiguous and stay in its cache, and whose contacts are one prefetched
-// stream of batches. Threads meet after each colour, at a counter.
+// stream of batches. Threads meet after each colour, at a counter. A frame brings new contacts, so the first
+// iteration packs each batch just before it needs it.
 #include <algorithm>
-#include <vector>
 
 #include "common/core/typed_contender.hpp"
 #include "cpu/solver/batch.hpp"
 #include "cpu/solver/phases.hpp"
-#include "workloads/solver/kernels/regions.hpp"
+#include "cpu/solver/roster.hpp"
 
 // foreach_target.h includes this file again for each SIMD target, and must come before highway.h.
 #undef HWY_TARGET_INCLUDE
@@ -199,69 +199,72 @@ HWY_EXPORT(relax_batches);
 /// A colour of a smaller region takes less time than the threads need to meet.
 constexpr Index kLeastRegion = 512;
 
+/// Batches that are packed together, and then relaxed while they are in the nearest cache.
+constexpr Index kPackedAtOnce = 16;
+
 class Tuned {
  public:
   Tuned(const Solver& problem, const Solver::Buffers& constants, Context& context)
       : regions_(
-            std::span(rows_of<Body>(constants.body), problem.bodies), rows_of<Pair>(constants.pair),
-            constants.colour_start.data(),
-            static_cast<int>(std::min<Index>(context.threads(), ceil_div(problem.bodies, kLeastRegion)))) {
-    std::vector<std::uint32_t> places(problem.bodies);
-    std::uint32_t place = 0;
-    for (int region = 0; region < regions_.count(); ++region) {
-      ground_.push_back(place++);
-      for (const std::int32_t body : regions_.bodies(region)) places[body] = place++;
-      for (int colour = 0; colour < regions_.colours(); ++colour) {
-        const Index count = ceil_div(std::ssize(regions_.contacts(region, colour)), Batch::kLanes);
-        first_batch_.push_back(first_batch_.back() + count);
-      }
-    }
-    motions_ = context.allocate<Motion>(place);
-    batches_ = context.allocate<Batch>(first_batch_.back() + Batch::kAhead);
-    impulses_ = context.allocate<BatchImpulses>(batches_.size());
-    parallel_for(regions_.count() * regions_.colours(), [&](Index group) {
-      pack(constants, places, static_cast<int>(group / regions_.colours()),
-           static_cast<int>(group % regions_.colours()));
-    });
-  }
+            std::span(rows_of<Body>(constants.body), problem.bodies),
+            static_cast<int>(std::min<Index>(context.threads(), ceil_div(problem.bodies, kLeastRegion)))),
+        roster_(problem, regions_, context),
+        motions_(context.allocate<Motion>(roster_.places())),
+        batches_(context.allocate<Batch>(roster_.most_batches() + Batch::kAhead)),
+        impulses_(context.allocate<BatchImpulses>(batches_.size())) {}
 
-  void run(const Solver& problem, const Solver::Buffers& buffers, Context& /*context*/) const {
-    const Index sweeps = problem.iterations * regions_.colours();
+  void run(const Solver& problem, const Solver::Buffers& buffers, Context& /*context*/) {
+    const int colours = count_colours(buffers.colour_start.data());
+    const Index sweeps = problem.iterations * colours;
     run_phases(sweeps + 2, regions_.count(), [&](Index phase, int region) {
-      if (phase == 0) return load_bodies(buffers, region);
+      if (phase == 0) {
+        roster_.post(buffers, region);
+        return load_bodies(buffers, region);
+      }
       if (phase > sweeps) return store_bodies(buffers, region);
-      const auto colour = static_cast<int>((phase - 1) % regions_.colours());
-      const Index first = first_batch(region, colour);
-      const Index count = first_batch(region, colour + 1) - first;
-      if (phase <= regions_.colours()) std::fill_n(impulses_.data() + first, count, BatchImpulses{});
-      HWY_DYNAMIC_DISPATCH(relax_batches)
-      (batches_.data() + first, impulses_.data() + first, count, static_cast<float>(problem.friction),
-       motions_.data());
-      if (phase > sweeps - regions_.colours()) store_impulses(buffers, region, colour);
+      if (phase == 1) roster_.collect(region, colours);
+      const Roster::Group& group = roster_.group(region, static_cast<int>((phase - 1) % colours));
+      if (phase > colours) {
+        sweep(problem, group.first_batch, group.batches());
+      } else {
+        for (Index done = 0; done < group.batches(); done += kPackedAtOnce) {
+          const Index count = std::min(kPackedAtOnce, group.batches() - done);
+          for (Index k = done; k < done + count; ++k) pack(buffers, region, group, k);
+          sweep(problem, group.first_batch + done, count);
+        }
+      }
+      if (phase > sweeps - colours) store_impulses(buffers, group);
     });
   }
 
  private:
-  Index first_batch(int region, int colour) const {
-    return first_batch_[region * regions_.colours() + colour];
+  void sweep(const Solver& problem, Index first, Index count) const {
+    HWY_DYNAMIC_DISPATCH(relax_batches)
+    (batches_.data() + first, impulses_.data() + first, count, static_cast<float>(problem.friction),
+     motions_.data());
   }
 
-  void pack(const Solver::Buffers& constants, const std::vector<std::uint32_t>& places, int region,
-            int colour) {
-    const auto contacts = regions_.contacts(region, colour);
-    for (Index k = 0; k < round_up(std::ssize(contacts), Batch::kLanes); ++k) {
-      const bool spare = k >= std::ssize(contacts);
-      const Pair pair = spare ? Pair{kGround, kGround} : rows_of<Pair>(constants.pair)[contacts[k]];
-      const Contact contact = spare ? Contact{} : rows_of<Contact>(constants.contact)[contacts[k]];
-      Batch& batch = batches_.data()[first_batch(region, colour) + k / Batch::kLanes];
-      const Index lane = k % Batch::kLanes;
+  void pack(const Solver::Buffers& frame, int region, const Roster::Group& group, Index number) const {
+    constexpr Index kContactsAhead = Index{2} * Batch::kLanes;
+    const Pair* const pairs = rows_of<Pair>(frame.pair);
+    const Contact* const contacts = rows_of<Contact>(frame.contact);
+    const Index count = std::ssize(group.contacts);
+    Batch& batch = batches_.data()[group.first_batch + number];
+    impulses_.data()[group.first_batch + number] = {};
+    for (int lane = 0; lane < Batch::kLanes; ++lane) {
+      const Index k = number * Batch::kLanes + lane;
+      const std::int32_t coming = group.contacts[std::min(k + kContactsAhead, count - 1)];
+      __builtin_prefetch(pairs + coming);
+      __builtin_prefetch(contacts + coming);
+      const Pair pair = k < count ? pairs[group.contacts[k]] : Pair{kGround, kGround};
+      const Contact contact = k < count ? contacts[group.contacts[k]] : Contact{};
       const auto put = [lane](Batch::Lanes(&field)[3], const Vector3& value) {
         field[0][lane] = value.x;
         field[1][lane] = value.y;
         field[2][lane] = value.z;
       };
-      batch.upper[lane] = pair.upper == kGround ? ground_[region] : places[pair.upper];
-      batch.lower[lane] = pair.lower == kGround ? ground_[region] : places[pair.lower];
+      batch.upper[lane] = roster_.place(pair.upper, region);
+      batch.lower[lane] = roster_.place(pair.lower, region);
       put(batch.normal, contact.normal);
       put(batch.upper_arm, contact.upper_arm);
       put(batch.lower_arm, contact.lower_arm);
@@ -271,7 +274,7 @@ class Tuned {
   }
 
   void load_bodies(const Solver::Buffers& buffers, int region) const {
-    Motion* motion = motions_.data() + ground_[region];
+    Motion* motion = motions_.data() + roster_.ground(region);
     *motion = {};
     for (const std::int32_t body : regions_.bodies(region)) {
       *++motion = motion_of(rows_of<Body>(buffers.body)[body], rows_of<Velocity>(buffers.velocity)[body]);
@@ -279,28 +282,25 @@ class Tuned {
   }
 
   void store_bodies(const Solver::Buffers& buffers, int region) const {
-    const Motion* motion = motions_.data() + ground_[region];
+    const Motion* motion = motions_.data() + roster_.ground(region);
     for (const std::int32_t body : regions_.bodies(region)) {
       ++motion;
       rows_of<Velocity>(buffers.solved)[body] = {motion->linear, motion->angular};
     }
   }
 
-  void store_impulses(const Solver::Buffers& buffers, int region, int colour) const {
-    const auto contacts = regions_.contacts(region, colour);
-    const BatchImpulses* impulses = impulses_.data() + first_batch(region, colour);
-    for (std::size_t k = 0; k < contacts.size(); ++k) {
+  void store_impulses(const Solver::Buffers& buffers, const Roster::Group& group) const {
+    const BatchImpulses* impulses = impulses_.data() + group.first_batch;
+    for (std::size_t k = 0; k < group.contacts.size(); ++k) {
       for (int row = 0; row < kRows; ++row) {
-        buffers.impulse[Index{kRows} * contacts[k] + row] =
+        buffers.impulse[Index{kRows} * group.contacts[k] + row] =
             impulses[k / Batch::kLanes].rows[row][k % Batch::kLanes];
       }
     }
   }
 
   Regions regions_;
-  /// Each region's bodies follow a ground of its own, since a visit stores both of its bodies.
-  std::vector<std::uint32_t> ground_;
-  std::vector<Index> first_batch_{0};
+  Roster roster_;
   Scratch<Motion> motions_;
   Scratch<Batch> batches_;
   Scratch<BatchImpulses> impulses_;

@@ -6,7 +6,7 @@
 
 namespace fairspeed::solver {
 
-/// A copy in host memory, for set-up.
+/// A copy in host memory, which waits for the stream.
 template <class T>
 std::vector<T> download(const T* values, Index count, cudaStream_t stream) {
   std::vector<T> copy(count);

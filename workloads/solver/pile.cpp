@@ -19,6 +19,8 @@ constexpr double kJostle = 0.1;
 /// A step undoes this share of whatever overlap is past the slop (Baumgarte stabilisation).
 constexpr double kRecovery = 0.2;
 constexpr double kSlop = 0.02;
+/// A sphere's mass times its radius squared, over its inertia.
+constexpr float kSphere = 2.5f;
 
 /// Layer k is a square of `base - k` spheres a side, each in a hollow of the layer below. The last may be
 /// incomplete.
@@ -44,14 +46,16 @@ struct Neighbours {
 };
 
 struct Pile {
-  std::span<Body> bodies;
-  std::vector<float> radii;
+  std::vector<Body> bodies;
 
   Vector3 offset(Pair pair) const {
     const Vector3 upper = bodies[pair.upper].position;
     return pair.lower == kGround ? Vector3{0, 0, upper.z} : upper - bodies[pair.lower].position;
   }
-  float radius(std::int32_t body) const { return body == kGround ? 0 : radii[body]; }
+  float radius(std::int32_t body) const {
+    return body == kGround ? 0
+                           : std::sqrt(kSphere * bodies[body].inverse_mass / bodies[body].inverse_inertia);
+  }
 
   Neighbours measure(Index a, Index b) const {
     Pair pair{static_cast<std::int32_t>(a), static_cast<std::int32_t>(b)};
@@ -59,6 +63,12 @@ struct Pile {
     return {pair, std::sqrt(dot(offset(pair), offset(pair))) - radius(pair.upper) - radius(pair.lower)};
   }
 };
+
+Body draw_sphere(const Random& draws) {
+  const auto radius = static_cast<float>(0.5 + draws.uniform(0, -kDisorder, kDisorder));
+  const auto mass = static_cast<float>(8 * std::pow(radius, 3) * draws.uniform(1, 0.5, 2));
+  return {.inverse_mass = 1 / mass, .inverse_inertia = kSphere / (mass * radius * radius)};
+}
 
 /// Places the spheres, and lists each one's neighbours beside and below it.
 std::vector<Neighbours> stack(Pile& pile, const Random& random) {
@@ -72,12 +82,8 @@ std::vector<Neighbours> stack(Pile& pile, const Random& random) {
       const auto about = [&](Index draw, double value) {
         return static_cast<float>(value + draws.uniform(draw, -kDisorder, kDisorder));
       };
-      const float radius = pile.radii[i] = about(0, 0.5);
-      const auto mass = static_cast<float>(8 * std::pow(radius, 3) * draws.uniform(1, 0.5, 2));
-      pile.bodies[i] = {
-          {about(2, column - 0.5 * side), about(3, row - 0.5 * side), about(4, 0.5 + level * std::sqrt(0.5))},
-          1 / mass,
-          2.5f / (mass * radius * radius)};
+      pile.bodies[i].position = {about(2, column - 0.5 * side), about(3, row - 0.5 * side),
+                                 about(4, 0.5 + level * std::sqrt(0.5))};
       if (level == 0) {
         near.push_back(pile.measure(i, kGround));
       } else {
@@ -141,21 +147,11 @@ Contact prepare(const Pile& pile, const Neighbours& touching, float swell) {
   return contact;
 }
 
-}  // namespace
-
-/// Four in five of the pairs that `stack` lists.
-Index count_contacts(Index bodies) {
-  Index near = 0;
-  for (const auto [level, side, first, count] : layers_of(bodies)) {
-    near += (level == 0 ? 1 : 4) * count + count - ceil_div(count, side) + std::max<Index>(count - side, 0);
-  }
-  return ceil_div(4 * near, 5);
-}
-
-void Solver::generate(const Buffers& buffers, const Random& random) const {
-  Pile pile{std::span(rows_of<Body>(Array<float>(buffers.body.view())), bodies), std::vector<float>(bodies)};
+/// Stacks the spheres afresh, and fills the inputs: other pairs touch, and so get other colours.
+void draw_frame(Pile& pile, const Solver::Buffers& buffers, const Random& random) {
+  const Index bodies = std::ssize(pile.bodies);
   std::vector<Neighbours> touching = stack(pile, random.stream(0));
-  const float swell = keep_touching(touching, contacts);
+  const float swell = keep_touching(touching, buffers.pair.shape()[0]);
   colour(touching, bodies);
 
   std::array<std::int32_t, kMaxColours + 1> next{};
@@ -174,6 +170,30 @@ void Solver::generate(const Buffers& buffers, const Random& random) const {
   for (Velocity& velocity : std::span(rows_of<Velocity>(Array<float>(buffers.velocity.view())), bodies)) {
     velocity.linear.z -= static_cast<float>(kGravity * kTimeStep);
   }
+}
+
+}  // namespace
+
+/// Four in five of the pairs that `stack` lists.
+Index count_contacts(Index bodies) {
+  Index near = 0;
+  for (const auto [level, side, first, count] : layers_of(bodies)) {
+    near += (level == 0 ? 1 : 4) * count + count - ceil_div(count, side) + std::max<Index>(count - side, 0);
+  }
+  return ceil_div(4 * near, 5);
+}
+
+void Solver::generate(const Buffers& buffers, const Random& random) const {
+  Pile pile{std::vector<Body>(bodies)};
+  for (Index i = 0; i < bodies; ++i) pile.bodies[i] = draw_sphere(random.stream(0).stream(i));
+  draw_frame(pile, buffers, random);
+  std::ranges::copy(pile.bodies, rows_of<Body>(Array<float>(buffers.body.view())));
+}
+
+void Solver::vary(const Buffers& buffers, const Random& random) const {
+  const Body* const spheres = rows_of<Body>(buffers.body);
+  Pile pile{{spheres, spheres + bodies}};
+  draw_frame(pile, buffers, random);
 }
 
 }  // namespace fairspeed::solver

@@ -36,7 +36,7 @@ struct Velocity {
 };
 
 struct Body {
-  Vector3 position;
+  Vector3 position;  ///< At set-up. It moves by a few hundredths of its size from frame to frame.
   float inverse_mass;
   float inverse_inertia;  ///< The same about every axis, as for a sphere or a cube.
 };
@@ -71,11 +71,11 @@ struct Solver {
   Index contacts = 0;  ///< Follows from `bodies`.
 
   struct Buffers {
-    Constant<float> body;         ///< Rows of `Body`.
-    Constant<std::int32_t> pair;  ///< Rows of `Pair`, sorted by colour. No body is twice in a colour.
-    Constant<float> contact;      ///< Rows of `Contact`, in the same order.
-    Constant<std::int32_t>
-        colour_start;       ///< Each colour's first contact. Unused colours are last, and empty.
+    Constant<float> body;      ///< Rows of `Body`.
+    Input<std::int32_t> pair;  ///< Rows of `Pair`, sorted by colour. No body is twice in a colour.
+    Input<float> contact;      ///< Rows of `Contact`, in the same order.
+    /// Each colour's first contact. Unused colours are last, and empty.
+    Input<std::int32_t> colour_start;
     Input<float> velocity;  ///< Rows of `Velocity`.
     Output<float> solved;   ///< The velocities afterwards.
     Output<float> impulse;  ///< Of each contact's rows, on its upper body. They start at 0.
@@ -84,9 +84,9 @@ struct Solver {
   Buffers buffers(Layout& layout) const {
     constexpr Index kWord = sizeof(float);
     return {.body = layout.constant<float>("body", {bodies, sizeof(Body) / kWord}),
-            .pair = layout.constant<std::int32_t>("pair", {contacts, 2}),
-            .contact = layout.constant<float>("contact", {contacts, sizeof(Contact) / kWord}),
-            .colour_start = layout.constant<std::int32_t>("colour_start", {kMaxColours + 1}),
+            .pair = layout.input<std::int32_t>("pair", {contacts, 2}),
+            .contact = layout.input<float>("contact", {contacts, sizeof(Contact) / kWord}),
+            .colour_start = layout.input<std::int32_t>("colour_start", {kMaxColours + 1}),
             .velocity = layout.input<float>("velocity", {bodies, sizeof(Velocity) / kWord}),
             .solved = layout.output<float>("solved", {bodies, sizeof(Velocity) / kWord}),
             .impulse = layout.output<float>("impulse", {contacts, kRows})};
@@ -100,6 +100,7 @@ struct Solver {
   void parameters(Parameters& parameters);
   void complete();
   void generate(const Buffers& buffers, const Random& random) const;
+  void vary(const Buffers& buffers, const Random& random) const;
   Work work(const Buffers& buffers) const;
   Check verify(const Buffers& before, const Buffers& after) const;
 };
@@ -107,8 +108,8 @@ struct Solver {
 /// In the pile that `Solver::generate` makes.
 Index count_contacts(Index bodies);
 
-/// How many colours are in use, given `colour_start` in host memory.
-inline int count_colours(const std::int32_t* colour_start) {
+/// How many colours are in use.
+FAIRSPEED_HOST_DEVICE inline int count_colours(const std::int32_t* colour_start) {
   int colours = 0;
   while (colour_start[colours] < colour_start[kMaxColours]) ++colours;
   return colours;

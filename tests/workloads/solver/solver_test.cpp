@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tests/support/contenders.hpp"
+#include "workloads/solver/kernels/regions.hpp"
 #include "workloads/solver/kernels/relax.hpp"
 #include "workloads/solver/kernels/relay.hpp"
 
@@ -142,6 +143,39 @@ TEST_P(Pile, StaysWithinTheToleranceAtTheLimitOfIterations) {
   }
 }
 
+TEST_P(Pile, SolvesEachFrameFromOneSetUp) {
+  const Workload& workload = test::registry().workload("solver");
+  const auto problem = workload.make_case({workload.parse("bodies=3000 iterations=3")});
+  Device& device = test::platform().device(GetParam());
+  Context context(device, test::platform().queue(GetParam(), 3), 3);
+  std::vector<Allocation> memory;
+  std::vector<View> host, own;
+  for (const BufferSpec& spec : problem->buffers()) {
+    EXPECT_EQ(spec.role == Role::constant, spec.name == "body");
+    host.push_back({memory.emplace_back(test::platform().host().allocate(spec.bytes())).get(), 0, spec.dtype,
+                    spec.shape});
+    own.push_back({memory.emplace_back(device.allocate(spec.bytes())).get(), 0, spec.dtype, spec.shape});
+  }
+  problem->generate(host, Random(1));
+  context.queue().upload(own[0], host[0].pointer());
+  for (const Contender* contender : test::registry().contenders("solver")) {
+    if (contender->device() != GetParam()) continue;
+    const auto instance = contender->set_up(*problem, own, context);
+    std::set<std::vector<std::int32_t>> colourings;
+    for (const std::uint64_t frame : {2, 3, 4}) {
+      problem->vary(host, Random(frame));
+      const Array<std::int32_t> colour_start(host[3]);
+      EXPECT_TRUE(colourings.emplace(colour_start.begin(), colour_start.end()).second);
+      for (std::size_t i = 0; i < own.size(); ++i) context.queue().upload(own[i], host[i].pointer());
+      context.queue().execute([&] { instance->run(own, context); });
+      for (std::size_t i = 0; i < own.size(); ++i) context.queue().download(host[i].pointer(), own[i]);
+      context.queue().finish();
+      const Check check = problem->verify(host, host);
+      EXPECT_TRUE(check.passed()) << contender->name << ": " << check.detail;
+    }
+  }
+}
+
 TEST(SolverVerifier, RefusesMoreIterationsThanItCanFollow) {
   EXPECT_THAT(test::refusal({"solver", "bodies=5 iterations=257"}), testing::HasSubstr("at most 256"));
   EXPECT_EQ(test::refusal({"solver", "bodies=5 iterations=10000 friction=0"}), "");
@@ -177,35 +211,50 @@ TEST(SolverPile, IsColouredAndItsBodiesMeetAtTheContacts) {
 
 /// Follows the schedule with the number of visits in place of each velocity.
 void expect_relay_in_order(const Scene& scene, int count) {
-  const Regions regions(scene.bodies, scene.pairs.data(), scene.colour_start.data(), count);
-  const Relay relay(regions, scene.pairs.data(), std::ssize(scene.bodies));
-  std::vector<int> truth(scene.bodies.size()), held(relay.slots.size());
-  std::vector<std::pair<int, int>> mail(truth.size());
-  const auto touch = [&](int phase, int region, std::int32_t body, Link link) {
-    const std::int32_t slot = relay.first_slot[region] + link.slot;
-    ASSERT_EQ(relay.slots[slot].body, body);
-    if (body == kGround) return;
-    if (link.receives != 0 && link.receives <= phase) {
-      ASSERT_EQ(mail[body].first, phase - link.receives);
-      held[slot] = mail[body].second;
+  const Regions regions(scene.bodies, count);
+  const int colours = count_colours(scene.colour_start.data());
+  std::vector<int> home(scene.bodies.size());
+  for (int region = 0; region < count; ++region) {
+    for (const std::int32_t body : regions.bodies(region)) home[body] = region;
+  }
+  const auto for_each_end = [&](int colour, const auto& visit) {
+    for (int i = scene.colour_start[colour]; i < scene.colour_start[colour + 1]; ++i) {
+      const auto [upper, lower] = scene.pairs[i];
+      visit(upper, false);
+      if (lower != kGround) visit(lower, home[lower] != home[upper]);
     }
-    ASSERT_EQ(++held[slot], ++truth[body]);
-    if (link.sends) mail[body] = {phase, held[slot]};
   };
-  for (int phase = 0; phase < 2 * regions.colours(); ++phase) {
-    for (int region = 0; region < count; ++region) {
-      const std::int32_t* first = &relay.first_visit[region * regions.colours() + phase % regions.colours()];
-      for (const Visit& visit : std::span(relay.visits).subspan(first[0], first[1] - first[0])) {
-        touch(phase, region, scene.pairs[visit.contact].upper, visit.upper);
-        touch(phase, region, scene.pairs[visit.contact].lower, visit.lower);
+  std::vector<Touches> touches(home.size());
+  for (int colour = 0; colour < colours; ++colour) {
+    for_each_end(colour, [&](std::int32_t body, bool away) {
+      touches[body].all |= 1U << colour;
+      if (away) touches[body].away |= 1U << colour;
+    });
+  }
+
+  std::vector<int> truth(home.size()), held(home.size());
+  std::vector<std::pair<int, int>> mail(home.size());
+  for (int phase = 1; phase <= 2 * colours; ++phase) {
+    const int colour = (phase - 1) % colours;
+    for_each_end(colour, [&](std::int32_t body, bool away) {
+      const Link link = link_of(body, touches[body], colour, colours);
+      int visits = away ? -1 : held[body];
+      if (link.receives != 0) {
+        ASSERT_EQ(mail[body].first, std::max(phase - static_cast<int>(link.receives), 0));
+        visits = mail[body].second;
       }
+      ASSERT_EQ(++visits, ++truth[body]);
+      if (!away) held[body] = visits;
+      if (link.sends) mail[body] = {phase, visits};
+    });
+  }
+  for (std::size_t body = 0; body < home.size(); ++body) {
+    if (const int last = touches[body].ends_away(); last >= 0) {
+      ASSERT_EQ(mail[body].first, colours + last + 1);
+      held[body] = mail[body].second;
     }
   }
-  std::vector<int> results(truth.size(), -1);
-  for (std::size_t s = 0; s < held.size(); ++s) {
-    if (relay.slots[s].holds_result) results[relay.slots[s].body] += 1 + held[s];
-  }
-  EXPECT_EQ(results, truth);
+  EXPECT_EQ(held, truth);
 }
 
 TEST(SolverRelay, BringsEachBodyToItsContactsInOrder) {

@@ -5,27 +5,9 @@
 
 namespace fairspeed::solver {
 
-Regions::Regions(std::span<const Body> bodies, const Pair* pairs, const std::int32_t* colour_start, int count)
-    : count_(count),
-      colours_(count_colours(colour_start)),
-      bodies_(bodies.size()),
-      region_of_(bodies.size()),
-      contacts_(colour_start[colours_]),
-      contact_start_(count * colours_ + 1) {
+Regions::Regions(std::span<const Body> bodies, int count) : count_(count), bodies_(bodies.size()) {
   std::iota(bodies_.begin(), bodies_.end(), 0);
   bisect(bodies, 0, count);
-
-  const auto for_each_contact = [&](auto visit) {
-    for (int colour = 0; colour < colours_; ++colour) {
-      for (std::int32_t i = colour_start[colour]; i < colour_start[colour + 1]; ++i) {
-        visit(i, region_of_[pairs[i].upper] * colours_ + colour);
-      }
-    }
-  };
-  for_each_contact([&](std::int32_t /*contact*/, int group) { ++contact_start_[group + 1]; });
-  std::partial_sum(contact_start_.begin(), contact_start_.end(), contact_start_.begin());
-  std::vector<std::int32_t> next = contact_start_;
-  for_each_contact([&](std::int32_t contact, int group) { contacts_[next[group]++] = contact; });
 }
 
 /// Shares the bodies of regions [begin, end) among them, cutting across the axis on which they vary most.
@@ -33,7 +15,6 @@ void Regions::bisect(std::span<const Body> bodies, int begin, int end) {
   const std::span group(bodies_.data() + first_body(begin), bodies_.data() + first_body(end));
   if (end - begin == 1 || group.empty()) {
     std::ranges::sort(group);
-    for (const std::int32_t body : group) region_of_[body] = begin;
     return;
   }
   const auto spread = [&](float Vector3::* axis) {
