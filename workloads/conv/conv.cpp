@@ -16,6 +16,10 @@ void Conv::generate(const Buffers& buffers, const Random& random) const {
   // Random weights have no symmetry and are not separable. These add up to about 1.
   const auto taps = static_cast<double>(side() * side());
   random.stream(0).fill_uniform(writable(buffers.weights), -1 / taps, 3 / taps);
+  vary(buffers, random);
+}
+
+void Conv::vary(const Buffers& buffers, const Random& random) const {
   fill_image(*this, writable(buffers.image), random.stream(1));
 }
 

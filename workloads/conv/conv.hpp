@@ -29,6 +29,7 @@ struct Conv : WindowFilter {
   void parameters(Parameters& parameters);
   void load(const CaseRequest& request);
   void generate(const Buffers& buffers, const Random& random) const;
+  void vary(const Buffers& buffers, const Random& random) const;
   Work work() const;
   Check verify(const Buffers& before, const Buffers& after) const;
 };

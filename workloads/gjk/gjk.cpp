@@ -176,13 +176,16 @@ void Gjk::generate(const Buffers& buffers, const Random& random) const {
       radius[i] = radius_of(points);
     }
   });
+  vary(buffers, random);
+}
 
+void Gjk::vary(const Buffers& buffers, const Random& random) const {
   std::uint32_t* hull = writable(buffers.hull).data();
   float* pose = writable(buffers.pose).data();
   if (poses == "none") return list_pairs(*meshes, hull, pose);
   parallel_for(pairs, kGrain, [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
-      draw_pair(random.stream(1).stream(i), radius, hull + 2 * i, pose + 2 * kPoseFloats * i);
+      draw_pair(random.stream(1).stream(i), buffers.radius.span(), hull + 2 * i, pose + 2 * kPoseFloats * i);
     }
   });
 }

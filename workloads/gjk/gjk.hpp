@@ -57,6 +57,7 @@ struct Gjk {
   void load(const CaseRequest& request);
   void complete() const;
   void generate(const Buffers& buffers, const Random& random) const;
+  void vary(const Buffers& buffers, const Random& random) const;
   Work work(const Buffers& buffers) const;
   Check verify(const Buffers& before, const Buffers& after) const;
 };

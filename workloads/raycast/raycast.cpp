@@ -99,7 +99,14 @@ void Raycast::generate(const Buffers& buffers, const Random& random) const {
     read_volume(file, writable(buffers.volume));
   }
   fill_transfer(*this, writable(buffers.transfer));
-  place_camera(*this, writable(buffers.camera));
+  place_camera(*this, {}, writable(buffers.camera));
+}
+
+void Raycast::vary(const Buffers& buffers, const Random& random) const {
+  // In radians: enough to move every edge in the picture, and too little to change how long the rays are.
+  constexpr double kMostTurn = 0.03;
+  place_camera(*this, {random.uniform(0, -kMostTurn, kMostTurn), random.uniform(1, -kMostTurn, kMostTurn)},
+               writable(buffers.camera));
 }
 
 Work Raycast::work() const {

@@ -60,6 +60,7 @@ struct Raycast {
   void load(const CaseRequest& request);
   void complete();
   void generate(const Buffers& buffers, const Random& random) const;
+  void vary(const Buffers& buffers, const Random& random) const;
   Work work() const;
   Check verify(const Buffers& before, const Buffers& after) const;
   void save(const Buffers& after, const std::filesystem::path& folder) const;

@@ -65,13 +65,12 @@ void draw_phantom(Index n, const Random& random, std::span<float> volume) {
   });
 }
 
-void place_camera(const Raycast& problem, std::span<float> camera) {
-  constexpr double kAzimuth = 0.6;
-  constexpr double kElevation = 0.45;
-  const Vector right{std::cos(kAzimuth), std::sin(kAzimuth), 0};
-  const Vector forward{-right[1] * std::cos(kElevation), right[0] * std::cos(kElevation),
-                       -std::sin(kElevation)};
-  const Vector down{right[1] * std::sin(kElevation), -right[0] * std::sin(kElevation), -std::cos(kElevation)};
+void place_camera(const Raycast& problem, Turn turn, std::span<float> camera) {
+  const double azimuth = 0.6 + turn.azimuth;
+  const double elevation = 0.45 + turn.elevation;
+  const Vector right{std::cos(azimuth), std::sin(azimuth), 0};
+  const Vector forward{-right[1] * std::cos(elevation), right[0] * std::cos(elevation), -std::sin(elevation)};
+  const Vector down{right[1] * std::sin(elevation), -right[0] * std::sin(elevation), -std::cos(elevation)};
   const double distance = 2 * diagonal(problem);
   const auto width = static_cast<double>(problem.width);
   const auto height = static_cast<double>(problem.height);

@@ -95,6 +95,10 @@ void Search::generate(const Buffers& buffers, const Random& random) const {
   } else {
     read_keys(keys_file, writable(buffers.keys));
   }
+  vary(buffers, random);
+}
+
+void Search::vary(const Buffers& buffers, const Random& random) const {
   if (queries_file.empty()) {
     draw_queries(writable(buffers.queries), buffers.keys.span(), random.stream(1));
   } else {

@@ -66,7 +66,6 @@ void fill_values(const Spmv& problem, const Spmv::Buffers& buffers, const Random
   } else {
     random.stream(0).fill_uniform(values, -1, 1);
   }
-  random.stream(1).fill_uniform(writable(buffers.x.as<T>()), -1, 1);
 }
 
 }  // namespace
@@ -140,6 +139,12 @@ void Spmv::generate(const Buffers& buffers, const Random& random) const {
     place_entries(PowerLaw(n, random.stream(2)), starts, indices);
   }
   Elements::with(element(), [&]<class T>(T) { fill_values<T>(*this, buffers, random); });
+  vary(buffers, random);
+}
+
+void Spmv::vary(const Buffers& buffers, const Random& random) const {
+  Elements::with(element(),
+                 [&]<class T>(T) { random.stream(1).fill_uniform(writable(buffers.x.as<T>()), -1, 1); });
 }
 
 Work Spmv::work() const {

@@ -70,6 +70,7 @@ struct Spmv {
   void complete();
   std::string arithmetic() const { return dtype; }
   void generate(const Buffers& buffers, const Random& random) const;
+  void vary(const Buffers& buffers, const Random& random) const;
   Work work() const;
   Check verify(const Buffers& before, const Buffers& after) const;
 };
