@@ -15,8 +15,10 @@ template <bool kThreaded>
 class Radix2 {
  public:
   Radix2(const Fft& problem, const Fft::Buffers& /*constants*/, Context& /*context*/)
-      : n_(Index{1} << problem.bits()), roots_(n_ / 2) {
-    for (Index k = 0; k < n_ / 2; ++k) roots_[k] = root_of_unity(k, n_);
+      : n_(Index{1} << problem.bits()), roots_(n_) {
+    for (Index half = 1; half < n_; half *= 2) {
+      for (Index k = 0; k < half; ++k) roots_[half + k] = root_of_unity(k, 2 * half);
+    }
   }
 
   void run(const Fft& problem, const Fft::Buffers& buffers, Context& /*context*/) const {
@@ -39,10 +41,10 @@ class Radix2 {
       for (; (reversed & bit) != 0; bit /= 2) reversed ^= bit;
       reversed |= bit;
     }
-    for (Index half = 1, step = n_ / 2; half < n_; half *= 2, step /= 2) {
+    for (Index half = 1; half < n_; half *= 2) {
       for (Complex* block = out; block < out + n_; block += 2 * half) {
         for (Index k = 0; k < half; ++k) {
-          const Complex odd = block[half + k] * roots_[k * step];
+          const Complex odd = block[half + k] * roots_[half + k];
           block[half + k] = block[k] - odd;
           block[k] += odd;
         }
@@ -51,6 +53,8 @@ class Radix2 {
   }
 
   Index n_;
+  /// Each stage's are together. In one shared table, they would be a power of two apart and evict one
+  /// another.
   std::vector<Complex> roots_;
 };
 

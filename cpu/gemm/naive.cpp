@@ -1,4 +1,4 @@
-// The textbook triple loop, on one core and on all of them.
+// The textbook triple loop in the order that reads rows (i, k, j), on one core and on all of them.
 #include "common/core/typed_contender.hpp"
 #include "workloads/gemm/gemm.hpp"
 #include "workloads/gemm/kernels/textbook.hpp"
@@ -11,9 +11,7 @@ constexpr Index kGrain = 1 << 16;
 
 void multiply_rows(const Gemm& problem, const Gemm::Buffers& buffers, Index begin, Index end) {
   problem.with_product(buffers, [&](const auto p) {
-    for (Index row = begin; row < end; ++row) {
-      for (Index column = 0; column < p.n; ++column) compute_entry(p, row, column);
-    }
+    for (Index row = begin; row < end; ++row) compute_row(p, row);
   });
 }
 

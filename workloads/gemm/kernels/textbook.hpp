@@ -12,4 +12,16 @@ FAIRSPEED_HOST_DEVICE void compute_entry(const Product<T>& p, Index row, Index c
   p.c[row * p.n + column] = sum;
 }
 
+/// One row of C, as a sum of rows of B. A lone thread must read B in this order: down a column, a stride that
+/// is a power of two would keep to one set of each cache.
+template <class T>
+void compute_row(const Product<T>& p, Index row) {
+  T* const sums = p.c + row * p.n;
+  for (Index column = 0; column < p.n; ++column) sums[column] = 0;
+  for (Index l = 0; l < p.k; ++l) {
+    const T factor = p.a[row * p.k + l];
+    for (Index column = 0; column < p.n; ++column) sums[column] += factor * p.b[l * p.n + column];
+  }
+}
+
 }  // namespace fairspeed::gemm
