@@ -10,6 +10,7 @@
 #include <map>
 #include <tuple>
 
+#include "common/core/environment.hpp"
 #include "common/core/error.hpp"
 #include "common/core/installation.hpp"
 #include "common/core/plugin.hpp"
@@ -91,6 +92,7 @@ void Registry::add(Contender contender) {
 }
 
 void Registry::load(const std::filesystem::path& library) {
+  const UnboundThread unbound;  // A plugin may bring an OpenMP runtime.
   // Lazy binding lets a plugin of another version load far enough to say so.
   void* handle = dlopen(std::filesystem::absolute(library).c_str(), RTLD_LAZY);
   if (handle == nullptr) throw InputError(fmt::format("cannot load the plugin {}", dlerror()));

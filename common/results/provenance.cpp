@@ -7,6 +7,7 @@
 #include <fstream>
 #include <stdexcept>
 
+#include "common/core/environment.hpp"
 #include "common/core/installation.hpp"
 #include "common/core/text.hpp"
 
@@ -50,6 +51,7 @@ Provenance current_provenance(const Experiment& experiment, std::string command)
                         .seed = experiment.seed,
                         .build_type = facts["build type"],
                         .experiment = experiment};
+  provenance.environment = steering_variables();
   for (const std::string language : {"c++", "cuda"}) {
     if (facts.contains(language))
       provenance.compilers[language] = {facts[language], facts[language + " flags"]};

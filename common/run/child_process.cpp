@@ -14,6 +14,7 @@
 #include <thread>
 #include <utility>
 
+#include "common/core/environment.hpp"
 #include "common/core/stopwatch.hpp"
 
 namespace fairspeed {
@@ -29,6 +30,7 @@ ChildProcess::ChildProcess(const std::string& program, int child_socket) {
   posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
   std::string name = program;
   const std::array<char*, 2> arguments{name.data(), nullptr};
+  const UnboundThread unbound;
   const int error = posix_spawn(&pid_, program.c_str(), &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);

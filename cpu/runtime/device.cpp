@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "common/core/environment.hpp"
 #include "common/core/machine.hpp"
 #include "common/core/registrar.hpp"
 #include "common/core/stopwatch.hpp"
@@ -111,6 +112,7 @@ class HostDevice final : public Device {
   // start while the threads that evicted the caches still held the cores.
   Team& team(int threads) { return teams_.try_emplace(threads, threads, cpus_).first->second; }
 
+  UnboundThread unbound_;
   CpuSet cpus_;
   Confinement confinement_{cpus_};
   CpuInfo info_ = describe_cpus(Topology::host(), kFileRoot, cpus_);

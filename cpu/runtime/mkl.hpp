@@ -10,7 +10,7 @@ namespace fairspeed::cpu {
 /// libtorch_cpu.so, which exports only part of the interface. Integers are 32 bits wide.
 class Mkl {
  public:
-  /// Loads the library, records its version and calls `use_threads`. Throws Skipped.
+  /// Starts the library in a clean environment, records its version and calls `use_threads`. Throws Skipped.
   explicit Mkl(Context& context);
 
   const SharedLibrary& library() const { return library_; }

@@ -12,7 +12,7 @@ namespace fairspeed::cpu {
 /// OpenBLAS, for one contender; FAIRSPEED_OPENBLAS may give its path. The members are those of `Mkl`.
 class OpenBlas {
  public:
-  /// Also records the kernel that OpenBLAS chose, and warns if that is an old one. Throws Skipped.
+  /// Also makes OpenBLAS use the kernel for this CPU, and warns where it has none. Throws Skipped.
   explicit OpenBlas(Context& context);
 
   const SharedLibrary& library() const { return library_; }

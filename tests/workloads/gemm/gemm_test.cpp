@@ -249,7 +249,7 @@ TEST(Gemm, RefusesSidesThatBlasCannotCount) {
 TEST(OpenBlas, WarnsOfAKernelOlderThanTheCpu) {
   const Warning warning = cpu::old_kernel_warning("Haswell", "AVX3").value_or(Warning{});
   EXPECT_EQ(warning.code, "old-blas-kernel");
-  EXPECT_THAT(warning.message, AllOf(HasSubstr("Haswell"), HasSubstr("OPENBLAS_CORETYPE=SkylakeX")));
+  EXPECT_THAT(warning.message, AllOf(HasSubstr("Haswell"), HasSubstr("SkylakeX")));
   EXPECT_TRUE(cpu::old_kernel_warning("Prescott", "AVX2"));
   EXPECT_FALSE(cpu::old_kernel_warning("SAPPHIRERAPIDS", "AVX3"));
   EXPECT_FALSE(cpu::old_kernel_warning("Zen", "AVX2"));
