@@ -54,6 +54,8 @@ struct GpuInfo {
   FAIRSPEED_FIELD(std::string, driver, kOptional);
   /// What holds every contender on it back. Each leaves its speedups unqualified.
   FAIRSPEED_FIELD(std::vector<Warning>, handicaps, kOptional);
+  /// The kind of device that drives the same card at its best, if that is another. It is not recorded.
+  std::string native_device;
 };
 
 /// The PCIe link to the GPU.

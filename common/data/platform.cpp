@@ -54,7 +54,18 @@ Machine Platform::take_inventory(InventoryScope scope) {
     if (reasons.empty()) reasons.emplace_back("this build has no code for a GPU");
     machine_.no_gpu_reason = fmt::format("{}", fmt::join(reasons, "; "));
   }
-  return machine_;
+  Machine machine = machine_;
+  for (GpuInfo& gpu : machine.gpus) {
+    if (gpu.native_device.empty()) continue;
+    try {
+      device(gpu.native_device);
+    } catch (const DeviceUnavailable& absent) {
+      gpu.handicaps.push_back(
+          {"no-native-api", fmt::format("{} stands in for {} on the {}, because {}", gpu.device,
+                                        gpu.native_device, gpu.model, absent.what())});
+    }
+  }
+  return machine;
 }
 
 bool has_device(const Machine& machine, const std::string& name) {

@@ -72,13 +72,25 @@ void drop_finished(std::vector<PlannedCase>& cases, const Results& earlier) {
   }
 }
 
+/// A card that only a stand-in reaches does not count, unless the user asked for that stand-in.
+void require_gpu(const Machine& machine, const DeviceOptions& options) {
+  std::string reason = machine.no_gpu_reason;
+  for (const GpuInfo& gpu : machine.gpus) {
+    const auto stand_in = std::ranges::find(gpu.handicaps, "no-native-api", &Warning::code);
+    const auto pick = options.picks.find(gpu.device);
+    const bool asked =
+        options.wanted.contains(gpu.device) || (pick != options.picks.end() && !pick->second.empty());
+    if (stand_in == gpu.handicaps.end() || asked) return;
+    reason = stand_in->message;
+  }
+  throw InputError("--require-gpu: " + (machine.gpus.empty() ? "no GPU was found: " + reason : reason));
+}
+
 std::vector<Job> plan_jobs(const Registry& registry, const Request& request,
                            const std::vector<PlannedCase>& cases, const Inventory& inventory) {
   const Experiment& experiment = request.experiment;
   const Machine& machine = inventory.machine;
-  if (request.require_gpu && machine.gpus.empty()) {
-    throw InputError("--require-gpu: no GPU was found: " + machine.no_gpu_reason);
-  }
+  if (request.require_gpu) require_gpu(machine, device_options(experiment));
   std::vector<Job> jobs;
   for (const PlannedCase& planned : cases) {
     Job job{experiment, planned, plan_rows(registry, experiment, planned, machine)};

@@ -17,14 +17,25 @@ inline void check(cublasStatus_t status, const char* what) {
   }
 }
 
-using CublasHandle = std::unique_ptr<cublasContext, decltype(&cublasDestroy)>;
+/// Keeps a handle's workspace for as long as the handle.
+struct CloseCublas {
+  Scratch<std::byte> workspace;
+  void operator()(cublasHandle_t handle) const { cublasDestroy(handle); }
+};
+using CublasHandle = std::unique_ptr<cublasContext, CloseCublas>;
 
-/// A handle on the context's stream. Also records the library's version.
+/// What cuBLAS's manual advises for the largest cards. With less, it passes over some of its kernels.
+inline constexpr Index kCublasWorkspaceBytes = Index{32} << 20;
+
+/// A handle on the context's stream, with a workspace of its own. Also records the library's version.
 inline CublasHandle open_cublas(Context& context) {
+  const auto workspace = context.allocate<std::byte>(kCublasWorkspaceBytes);
   cublasHandle_t created = nullptr;
   check(cublasCreate(&created), "cublasCreate");
-  CublasHandle handle(created, cublasDestroy);
+  CublasHandle handle(created, {workspace});
   check(cublasSetStream(created, stream(context)), "cublasSetStream");
+  // In this order, since setting a stream resets the workspace.
+  check(cublasSetWorkspace(created, workspace.data(), workspace.size()), "cublasSetWorkspace");
   std::string version;
   for (const libraryPropertyType part : {MAJOR_VERSION, MINOR_VERSION, PATCH_LEVEL}) {
     int number = 0;

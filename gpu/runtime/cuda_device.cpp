@@ -8,6 +8,8 @@
 #include "common/core/registrar.hpp"
 #include "gpu/runtime/card_monitor.hpp"
 #include "gpu/runtime/cuda.hpp"
+#include "gpu/runtime/cuda_handicaps.hpp"
+#include "gpu/runtime/cuda_kernels.hpp"
 #include "gpu/runtime/cuda_link.hpp"
 #include "gpu/runtime/cuda_memory.hpp"
 #include "gpu/runtime/cuda_queue.hpp"
@@ -78,6 +80,9 @@ class CudaDevice final : public Device {
   explicit CudaDevice(GpuInfo info) : info_(std::move(info)), monitor_(pci_bus_id(info_.id)) {
     const std::string version = monitor_.driver_version();
     if (!version.empty()) info_.driver = version + " (" + info_.driver + ')';
+    const int card =
+        10 * attribute(cudaDevAttrComputeCapabilityMajor) + attribute(cudaDevAttrComputeCapabilityMinor);
+    info_.handicaps = handicaps_of(card, compiled_architecture());
   }
 
   void describe(Machine& machine) override {

@@ -144,6 +144,12 @@ unsigned tiles(Index bytes, Depth depth) {
 
 }  // namespace
 
+int compiled_architecture() {
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, nothing), "cudaFuncGetAttributes");
+  return attributes.ptxVersion;
+}
+
 void launch_nothing(cudaStream_t stream) { nothing<<<1, 1, 0, stream>>>(); }
 
 template <class T>

@@ -9,6 +9,9 @@ namespace fairspeed::cuda {
 
 void launch_nothing(cudaStream_t stream);
 
+/// The architecture, such as 75, whose PTX the current card's kernels were made from.
+int compiled_architecture();
+
 /// Multiply-adds in registers on every multiprocessor, for float or double. Returns the number of operations.
 template <class T>
 double launch_burn(cudaStream_t stream, T* scratch);

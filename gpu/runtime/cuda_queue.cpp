@@ -10,6 +10,7 @@
 #include "gpu/runtime/cuda_inspect.hpp"
 #include "gpu/runtime/cuda_kernels.hpp"
 #include "gpu/runtime/cuda_memory.hpp"
+#include "gpu/runtime/cuda_trace.hpp"
 
 namespace fairspeed::cuda {
 namespace {
@@ -78,6 +79,8 @@ void StreamQueue::begin_region(const std::string& name) { nvtxRangePushA(name.c_
 void StreamQueue::end_region() { nvtxRangePop(); }
 
 std::vector<KernelInfo> StreamQueue::inspect(FunctionRef<void()> work) { return kernels_of(stream(), work); }
+
+Trace StreamQueue::trace(FunctionRef<void()> work) { return trace_of(stream(), work); }
 
 void StreamQueue::add_event() {
   cudaEvent_t created = nullptr;

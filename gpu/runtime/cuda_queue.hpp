@@ -40,6 +40,7 @@ class StreamQueue final : public Queue {
   void begin_region(const std::string& name) override;
   void end_region() override;
   std::vector<KernelInfo> inspect(FunctionRef<void()> work) override;
+  Trace trace(FunctionRef<void()> work) override;
 
   void* native() override { return stream(); }
   cudaStream_t stream() const { return stream_.get(); }

@@ -132,6 +132,7 @@ class MockDevice final : public Device {
 
   void describe(Machine& machine) override {
     machine.gpus.push_back({.device = "mock", .model = "Mock GPU"});
+    if (const char* native = std::getenv("FAIRSPEED_MOCK_NATIVE")) machine.gpus.back().native_device = native;
   }
   Roofs measure_roofs() override { return {}; }
   std::unique_ptr<Queue> make_queue(int /*threads*/) override { return std::make_unique<MockQueue>(); }

@@ -10,6 +10,7 @@ namespace fairspeed::opencl {
 namespace {
 
 constexpr const char* kName = "opencl";
+constexpr cl_uint kNvidiaVendor = 0x10de;
 
 /// OpenCL 1.2 offers only the plain copies.
 class PlainLink final : public Link {
@@ -51,6 +52,9 @@ class OpenclDevice final : public Device {
                      .memory_bytes = static_cast<Index>(
                          ask<cl_ulong>(clGetDeviceInfo, card_.device(), CL_DEVICE_GLOBAL_MEM_SIZE)),
                      .driver = text(CL_DRIVER_VERSION) + " (" + text(CL_DEVICE_VERSION) + ')'});
+    if (ask<cl_uint>(clGetDeviceInfo, card_.device(), CL_DEVICE_VENDOR_ID) == kNvidiaVendor) {
+      known.back().native_device = "cuda";
+    }
   }
   Roofs measure_roofs() override { return opencl::measure_roofs(card_, services_); }
 
