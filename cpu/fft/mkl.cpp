@@ -1,12 +1,15 @@
-// Intel MKL's DFTI interface: a serial plan on each of our threads, or its own threads for a small batch.
+// Intel MKL's DFTI interface: a serial plan on each of our threads, or its own threads on one row after
+// another. With fewer rows than threads either may be faster, so set-up tries both.
 #include "cpu/runtime/mkl.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 #include <vector>
 
+#include "common/core/stopwatch.hpp"
 #include "common/core/typed_contender.hpp"
 #include "cpu/fft/row_calls.hpp"
 
@@ -62,17 +65,19 @@ class Descriptor {
   std::unique_ptr<void, Free> handle_;
 };
 
+/// MKL gives a plan for a few long rows one thread, and a plan for one row all of them.
 class OwnThreads {
  public:
   OwnThreads(const Fft& problem, const Fft::Buffers& /*constants*/, Context& context)
-      : mkl_(context),
-        descriptor_(mkl_.library(), problem.n, problem.batch, context.threads(), kNotInPlace) {}
+      : mkl_(context), descriptor_(mkl_.library(), problem.n, 1, context.threads(), kNotInPlace) {}
 
   void wake() { mkl_.wake(); }
 
-  void run(const Fft& /*problem*/, const Fft::Buffers& buffers, Context& /*context*/) const {
+  void run(const Fft& problem, const Fft::Buffers& buffers, Context& /*context*/) const {
     mkl_.use_threads();
-    descriptor_.compute(buffers.signal.data(), buffers.spectrum.data());
+    for (Index at = 0; at < buffers.signal.size(); at += problem.n) {
+      descriptor_.compute(&buffers.signal[at], &buffers.spectrum[at]);
+    }
   }
 
  private:
@@ -106,6 +111,25 @@ class SerialPlans {
   std::vector<Descriptor> descriptors_;
 };
 
+/// The seconds of its fastest call, on memory of its own, since the real buffers have none during set-up.
+double try_out(Instance& instance, Views shapes, Context& context) {
+  constexpr int kCalls = 4;
+  std::vector<View> views(shapes.begin(), shapes.end());
+  std::vector<Allocation> memory;
+  for (View& view : views) {
+    view.handle = memory.emplace_back(context.device().allocate(view.bytes())).get();
+    view.offset = 0;
+    context.queue().fill(view, 0);
+  }
+  double least = INFINITY;
+  for (int call = 0; call < kCalls; ++call) {
+    const Stopwatch clock;
+    context.queue().execute([&] { instance.run(views, context); });
+    least = std::min(least, clock.seconds());
+  }
+  return least;
+}
+
 /// The harness treats a contender with threads of its own differently, so the two ways are two classes.
 Contender mkl_contender() {
   Contender contender = make_contender<Fft>("cpu/mkl", Tier::library, with_setup<SerialPlans>);
@@ -113,7 +137,12 @@ Contender mkl_contender() {
                       threaded = make_contender<Fft>({}, Tier::library, with_setup<OwnThreads>).set_up](
                          const Case& of, Views views, Context& context) {
     const auto* problem = static_cast<const Fft*>(of.typed(typeid(Fft)));
-    return (has_row_for_each_thread(*problem, context) ? serial : threaded)(of, views, context);
+    if (has_row_for_each_thread(*problem, context)) return serial(of, views, context);
+    if (problem->batch == 1) return threaded(of, views, context);
+    auto on_ours = serial(of, views, context);
+    const double ours = try_out(*on_ours, views, context);
+    auto on_its_own = threaded(of, views, context);
+    return ours < try_out(*on_its_own, views, context) ? std::move(on_ours) : std::move(on_its_own);
   };
   return contender;
 }

@@ -15,7 +15,7 @@ inline bool has_row_for_each_thread(const Fft& problem, const Context& context) 
 
 /// Enough short rows to hide the cost of a call.
 inline Index rows_per_call(const Fft& problem, const Context& context) {
-  return std::min(ceil_div(1 << 12, problem.n), problem.batch / context.threads());
+  return std::min(ceil_div(1 << 12, problem.n), std::max<Index>(problem.batch / context.threads(), 1));
 }
 
 /// Calls `call(count, in, out)` in parallel, for `rows` rows at a time and once for any that are left over.
