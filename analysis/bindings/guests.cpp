@@ -155,6 +155,11 @@ class PythonInstance final : public GuestInstance {
     in_contender([&] { call_->attr("store")(); });
   }
 
+  void interrupt() override {
+    const py::gil_scoped_acquire gil;
+    PyThreadState_SetAsyncExc(thread_, PyExc_TimeoutError);
+  }
+
   void release(Context& context) override {
     using Pairs = std::vector<std::pair<std::string, std::string>>;
     in_contender([&] {
@@ -178,6 +183,7 @@ class PythonInstance final : public GuestInstance {
   std::vector<BufferSpec> specs_;
   DLDevice device_;
   std::vector<View> views_;
+  unsigned long thread_ = PyThread_get_thread_ident();
   Held call_;
   Held run_;
   Held wake_;

@@ -14,6 +14,7 @@
 #include "common/results/results_file.hpp"
 #include "common/results/schema.hpp"
 #include "common/stats/statistics.hpp"
+#include "common/text/headline.hpp"
 #include "common/text/layout.hpp"
 #include "common/text/legend.hpp"
 #include "common/text/tables.hpp"
@@ -104,6 +105,7 @@ py::dict means_of(const Loaded& loaded, const Counts& indices, const std::string
                   "by_transfer"_a = means.by_transfer);
   fields["naive"] = to_python(means.naive);
   fields["cores"] = to_python(means.cores);
+  fields["first_call"] = to_python(means.first_call);
   fields["left_out"] = each(means.left_out, [](const LeftOut& left) {
     return py::make_tuple(case_key(left.workload, left.params), left.reason);
   });
@@ -132,6 +134,8 @@ void bind_results(py::module_& module) {
                             int index) { return to_python(audit_case(self.results, self.cases.at(index))); })
       .def("audit_row", [](const Loaded& self,
                            int row) { return to_python(audit_row(self.results.measurements.at(row))); })
+      .def("headline_notes",
+           [](const Loaded& self, const std::string& device) { return headline_notes(self.results, device); })
       .def("render", [](const Loaded& self) { return render(self.results); })
       .def("render_summary", [](const Loaded& self) { return render_summary(self.results); })
       .def("render_roofs",
@@ -161,13 +165,9 @@ void bind_statistics(py::module_& module) {
   module.def("median", [](const Seconds& values) { return median(values); });
   module.def("geometric_mean", [](const Seconds& values) { return geometric_mean(values); });
   module.def("relative_spread", [](const Seconds& values) { return relative_spread(values); });
-  module.def("paired_ratio",
+  module.def("ratio_of",
              [](const Seconds& a, const Counts& a_counts, const Seconds& b, const Counts& b_counts,
-                std::uint64_t seed) { return to_python(paired_ratio({a, a_counts}, {b, b_counts}, seed)); });
-  module.def("unpaired_ratio", [](const Seconds& a, const Counts& a_counts, const Seconds& b,
-                                  const Counts& b_counts, double confidence, std::uint64_t seed) {
-    return to_python(unpaired_ratio({a, a_counts}, {b, b_counts}, confidence, seed));
-  });
+                double confidence) { return to_python(ratio_of({a, a_counts}, {b, b_counts}, confidence)); });
 }
 
 void bind_layout(py::module_& module) {
@@ -175,6 +175,7 @@ void bind_layout(py::module_& module) {
       each(kLegend, [](const Mark& mark) { return py::make_tuple(mark.name, mark.sign, mark.meaning); });
   module.def("figure", layout::figure);
   module.def("factor", layout::factor);
+  module.def("estimate", layout::estimate);
   module.def("interval", layout::interval);
   module.def("duration", layout::duration);
   module.def("with_prefix", layout::with_prefix);

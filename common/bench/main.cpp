@@ -67,6 +67,7 @@ class Suite {
     if (!workspace_ || &planned != workspace_case_) {
       workspace_.emplace(platform_, registry_.workload(row.workload).make_case(planned.request),
                          experiment_.seed);
+      workspace_->inputs().add_second();
       workspace_case_ = &planned;
     }
     const auto contenders = registry_.contenders(row.workload);
@@ -74,22 +75,22 @@ class Suite {
     trial_name_ = name;
     trial_.emplace(*workspace_, contender, row.threads, workspace_->problem());
     trial_->tune({row.transfer});
-    trial_->sample({row.transfer});
-    verify(*trial_, row);
+    trial_->sample({row.transfer}, workspace_->inputs().first());
+    insist(trial_->verify(row.transfer));
     return *trial_;
   }
 
-  static void verify(Trial& trial, const Measurement& row) {
-    const Check check = trial.verify(row.transfer);
+  static void insist(const Check& check) {
     if (!check.passed()) throw std::runtime_error("wrong: " + describe(check));
   }
 
   void measure(benchmark::State& state, const PlannedCase& planned, const Measurement& row) {
     Trial& trial = trial_for(planned, row);
     for ([[maybe_unused]] auto iteration : state) {
-      state.SetIterationTime(trial.sample({row.transfer, experiment_.cache == "cold"}).seconds);
+      const InputSet& inputs = workspace_->inputs().for_turn(++turns_);
+      state.SetIterationTime(trial.sample({row.transfer, experiment_.cache == "cold"}, inputs).seconds);
+      insist(trial.check(row.transfer));
     }
-    verify(trial, row);
     const Work work = workspace_.value().work();
     for (const auto& [name, count] : {std::pair{"items_per_second", work.items},
                                       {"bytes_per_second", work.bytes},
@@ -118,6 +119,7 @@ class Suite {
   const PlannedCase* workspace_case_ = nullptr;
   std::optional<Trial> trial_;
   std::string trial_name_;
+  std::size_t turns_ = 0;
   int status_ = 0;
 };
 

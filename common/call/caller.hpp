@@ -30,6 +30,9 @@ class Caller {
   /// Once the clock has stopped: leaves the answer in the harness's buffers.
   virtual void collect() = 0;
 
+  /// From another thread: tries to make the current call throw. Code in a worker process has no need of it.
+  virtual void interrupt() {}
+
   /// True if all of its work goes on the context's queue, which can then be pipelined or inspected.
   virtual bool keeps_to_queue() const = 0;
 };

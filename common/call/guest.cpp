@@ -40,6 +40,7 @@ class GuestCaller final : public Caller {
     queue_.finish();
     guest_->release(context_);
   }
+  void interrupt() override { guest_->interrupt(); }
   bool keeps_to_queue() const override { return false; }
 
  private:

@@ -15,6 +15,8 @@ class GuestInstance : public Instance {
   virtual std::vector<View> answer() = 0;
   /// Once the clock has stopped: moves what was returned into the harness's buffers.
   virtual void store() = 0;
+  /// See `Caller::interrupt`.
+  virtual void interrupt() = 0;
   /// Last: lets go of what was returned.
   virtual void release(Context& context) = 0;
 };

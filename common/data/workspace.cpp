@@ -1,7 +1,6 @@
 #include "common/data/workspace.hpp"
 
 #include <algorithm>
-#include <stdexcept>
 
 #include "common/core/stopwatch.hpp"
 #include "common/data/digest.hpp"
@@ -9,6 +8,9 @@
 
 namespace fairspeed {
 namespace {
+
+// A copy of a set leaves this many times its size free on a GPU, for the contenders' own memory.
+constexpr std::size_t kGpuHeadroom = 8;
 
 /// With the bytes that these buffers send across the link. A counted output is taken as full.
 Work with_copies(Work work, const std::vector<BufferSpec>& specs) {
@@ -28,13 +30,16 @@ Work with_copies(Work work, const std::vector<BufferSpec>& specs) {
 }  // namespace
 
 Workspace::Workspace(Platform& platform, std::shared_ptr<const Case> problem, std::uint64_t seed)
-    : platform_(&platform), problem_(std::move(problem)), specs_(problem_->buffers()), random_(seed) {
-  for (const BufferSpec& spec : specs_) {
-    const auto allocate = [&] { return keep(spec, platform.host().allocate(spec.bytes())); };
-    original_.push_back(is_read(spec.role) ? allocate() : View{.dtype = spec.dtype, .shape = spec.shape});
-    ordinary_.push_back(is_written(spec.role) ? allocate() : original_.back());
+    : platform_(platform),
+      problem_(std::move(problem)),
+      specs_(problem_->buffers()),
+      inputs_(platform, *problem_, seed),
+      answers_(platform, specs_),
+      ordinary_(inputs_.first().views) {
+  for (std::size_t i = 0; i < specs_.size(); ++i) {
+    if (specs_[i].role != Role::constant)
+      ordinary_[i] = keep(specs_[i], platform.host().allocate(specs_[i].bytes()));
   }
-  generate();
 }
 
 View Workspace::keep(const BufferSpec& spec, Allocation allocation) {
@@ -43,29 +48,33 @@ View Workspace::keep(const BufferSpec& spec, Allocation allocation) {
   return {allocations_.back().get(), 0, spec.dtype, spec.shape};
 }
 
-void Workspace::generate() {
-  platform_->host_queue().execute([&] {
-    problem_->generate(original_, random_);
-    digests_.clear();
-    for (std::size_t i = 0; i < specs_.size(); ++i) {
-      digests_.push_back(is_written(specs_[i].role) ? 0 : digest(original_[i]));
-    }
-  });
+BufferSet Workspace::allocate_on(Device& device, bool (*wanted)(Role)) {
+  std::vector<Allocation> memory;
+  for (const BufferSpec& spec : specs_)
+    memory.push_back(device.allocate(wanted(spec.role) ? spec.bytes() : 0));
+  BufferSet set;
+  for (std::size_t i = 0; i < specs_.size(); ++i) set.push_back(keep(specs_[i], std::move(memory[i])));
+  return set;
+}
+
+Queue& Workspace::queue_of(const std::string& device) {
+  return device == kHostDevice ? platform_.host_queue() : platform_.queue(device, 1);
 }
 
 Work Workspace::work() const {
   Work work;
-  platform_->host_queue().execute([&] { work = problem_->work(original_); });
+  platform_.host_queue().execute([&] { work = problem_->work(inputs_.first().views); });
   return with_copies(work, specs_);
 }
 
-double Workspace::load(const std::string& device, const BufferSet& set, Role role) {
-  Queue& queue = platform_->queue(device, 1);
+double Workspace::upload(const std::string& device, const BufferSet& buffers, const InputSet& inputs,
+                         Role role) {
+  Queue& queue = queue_of(device);
   queue.finish();
   if (std::ranges::count(specs_, role, &BufferSpec::role) == 0) return 0;
   const Stopwatch clock;
   for (std::size_t i = 0; i < specs_.size(); ++i) {
-    if (specs_[i].role == role) queue.upload(set[i], original_[i].pointer());
+    if (specs_[i].role == role) queue.upload(buffers[i], inputs.views[i].pointer());
   }
   queue.finish();
   return clock.seconds();
@@ -73,18 +82,14 @@ double Workspace::load(const std::string& device, const BufferSet& set, Role rol
 
 const BufferSet& Workspace::resident(const std::string& device) {
   if (device == kHostDevice) return ordinary_;
-  if (!on_gpu_.contains(device)) {
-    // Nothing is kept unless all of it fits.
-    std::vector<Allocation> memory;
-    for (const BufferSpec& spec : specs_) memory.push_back(platform_->device(device).allocate(spec.bytes()));
-    BufferSet set;
-    for (std::size_t i = 0; i < specs_.size(); ++i) set.push_back(keep(specs_[i], std::move(memory[i])));
+  if (!gpus_.contains(device)) {
+    Gpu gpu{allocate_on(platform_.device(device), [](Role) { return true; })};
     // Inputs go first, so that the driver's one-time work on its first copy is not counted for the constants.
-    load(device, set, Role::input);
-    constant_upload_seconds_[device] = load(device, set, Role::constant);
-    on_gpu_[device] = std::move(set);
+    upload(device, gpu.resident, inputs_.first(), Role::input);
+    gpu.constant_upload_seconds = upload(device, gpu.resident, inputs_.first(), Role::constant);
+    gpus_[device] = std::move(gpu);
   }
-  return on_gpu_[device];
+  return gpus_[device].resident;
 }
 
 const BufferSet& Workspace::pinned(const std::string& device) {
@@ -92,79 +97,79 @@ const BufferSet& Workspace::pinned(const std::string& device) {
     BufferSet set = ordinary_;
     for (std::size_t i = 0; i < specs_.size(); ++i) {
       if (specs_[i].role == Role::constant) continue;
-      set[i] = keep(specs_[i], platform_->device(device).allocate_pinned(specs_[i].bytes()));
-      if (specs_[i].role == Role::input) platform_->host_queue().upload(set[i], original_[i].pointer());
+      set[i] = keep(specs_[i], platform_.device(device).allocate_pinned(specs_[i].bytes()));
     }
-    platform_->host_queue().finish();
     pinned_[device] = std::move(set);
   }
   return pinned_[device];
 }
 
-void Workspace::reset(Queue& queue, const BufferSet& set) {
+double Workspace::constant_upload_seconds(const std::string& device) {
+  resident(device);
+  return device == kHostDevice ? 0 : gpus_[device].constant_upload_seconds;
+}
+
+const BufferSet* Workspace::copy_on(const std::string& device, const InputSet& inputs) {
+  if (device == kHostDevice) return nullptr;
+  const auto [entry, is_new] = gpus_.at(device).copies.try_emplace(&inputs, -1, BufferSet());
+  auto& [id, copy] = entry->second;
+  std::size_t bytes = 0;
+  for (const BufferSpec& spec : specs_) bytes += is_uploaded(spec.role) ? spec.bytes() : 0;
+  if (Device& gpu = platform_.device(device); is_new && kGpuHeadroom * bytes < gpu.free_bytes()) {
+    copy = allocate_on(gpu, is_uploaded);
+  }
+  if (copy.empty()) return nullptr;
+  if (std::exchange(id, inputs.id) != inputs.id) {
+    for (const Role role : {Role::input, Role::inout}) upload(device, copy, inputs, role);
+  }
+  return &copy;
+}
+
+void Workspace::restore(const std::string& device, const BufferSet& buffers, const InputSet& inputs,
+                        Restore which) {
+  Queue& queue = queue_of(device);
+  const BufferSet* const nearby = copy_on(device, inputs);
   for (std::size_t i = 0; i < specs_.size(); ++i) {
-    if (specs_[i].role == Role::inout) queue.upload(set[i], original_[i].pointer());
-    if (specs_[i].role == Role::output) queue.fill(set[i], kPoison);
+    const Role role = specs_[i].role;
+    if (role == Role::output) queue.fill(buffers[i], kPoison);
+    if (!is_uploaded(role) || (role == Role::input && which == Restore::written)) continue;
+    if (nearby != nullptr) {
+      queue.copy(buffers[i], {(*nearby)[i].handle, 0, buffers[i].dtype, buffers[i].shape});
+    } else {
+      queue.upload(buffers[i], inputs.views[i].pointer());
+    }
   }
   queue.finish();
 }
 
-double Workspace::constant_upload_seconds(const std::string& device) {
-  resident(device);
-  return constant_upload_seconds_[device];
+std::uint64_t Workspace::digest_on(const std::string& device, const View& view) {
+  std::uint64_t found = 0;
+  platform_.host_queue().execute(
+      [&] { found = device == kHostDevice ? digest(view) : digest(view, queue_of(device)); });
+  return found;
 }
 
-std::optional<std::string> Workspace::repair_inputs(const std::string& device) {
-  const bool on_host = device == kHostDevice;
-  if (!on_host && !on_gpu_.contains(device)) return std::nullopt;
-  const BufferSet& set = resident(device);
-  std::optional<std::string> changed;
-  platform_->host_queue().execute([&] {
-    for (std::size_t i = 0; i < specs_.size() && !changed; ++i) {
-      if (is_written(specs_[i].role)) continue;
-      const std::uint64_t now = on_host ? digest(set[i]) : digest(set[i], platform_->queue(device, 1));
-      if (now != digests_[i]) changed = specs_[i].name;
-    }
-  });
-  if (changed && on_host) {
-    generate();
-  } else if (changed) {
-    load(device, set, Role::input);
-    load(device, set, Role::constant);
+std::optional<std::string> Workspace::changed_input(const std::string& device, const BufferSet& buffers,
+                                                    const InputSet& inputs) {
+  for (std::size_t i = 0; i < specs_.size(); ++i) {
+    if (is_written(specs_[i].role)) continue;
+    // A slice of an input has a digest of its own.
+    View given = inputs.views[i];
+    View held = buffers[i];
+    if (specs_[i].role == Role::constant) held.shape = given.shape;
+    const bool whole = std::exchange(given.shape, held.shape) == held.shape;
+    const std::uint64_t expected = whole ? inputs.digests[i] : digest_on(std::string(kHostDevice), given);
+    if (digest_on(device, held) != expected) return specs_[i].name;
   }
-  return changed;
+  return std::nullopt;
 }
 
-Check Workspace::verify(const Case& part, const BufferSet& after, const std::string& arithmetic) {
-  Check check;
-  platform_->host_queue().execute([&] {
-    // An answer that is right in one arithmetic may be wrong in another.
-    std::pair<Index, std::uint64_t> answer{part.slice_items(), std::hash<std::string>()(arithmetic)};
-    for (std::size_t i = 0; i < specs_.size(); ++i) {
-      if (is_written(specs_[i].role)) answer.second = Random::mix(answer.second + digest(after[i]));
-    }
-    if (!verified_.contains(answer)) {
-      const BufferSet before = narrowed(original_, part.buffers());
-      verified_[answer] =
-          arithmetic.empty() ? part.verify(before, after) : part.verify_in(arithmetic, before, after);
-    }
-    check = verified_[answer];
-  });
-  return check;
-}
-
-BufferSet narrowed(BufferSet set, const std::vector<BufferSpec>& part) {
-  for (std::size_t i = 0; i < set.size(); ++i) {
-    const auto whole = set[i].shape.extents();
-    const auto slice = part.at(i).shape.extents();
-    const bool leading = slice.size() == whole.size() && !slice.empty() && slice[0] <= whole[0] &&
-                         std::ranges::equal(slice.subspan(1), whole.subspan(1));
-    if (!leading && part[i].shape != set[i].shape) {
-      throw std::logic_error("a slice may shorten only the first axis of '" + part[i].name + "'");
-    }
-    set[i].shape = part[i].shape;
+void Workspace::repair_constants(const std::string& device) {
+  if (device != kHostDevice) {
+    if (gpus_.contains(device)) upload(device, resident(device), inputs_.first(), Role::constant);
+  } else if (changed_input(device, inputs_.first().views, inputs_.first())) {
+    inputs_.regenerate();
   }
-  return set;
 }
 
 }  // namespace fairspeed

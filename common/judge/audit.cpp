@@ -4,9 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
-#include "common/judge/speedups.hpp"
+#include "common/judge/handicaps.hpp"
 #include "common/stats/statistics.hpp"
 
 namespace fairspeed {
@@ -20,46 +19,15 @@ constexpr double kNoisySpread = 0.10;
 constexpr double kNoisyHalfWidth = 0.05;
 // A few times the cost of launching a kernel or waking a pool.
 constexpr double kLeastTellingSeconds = 30e-6;
-constexpr double kOverturningLead = 1.05;
+// Shares of the CPUs, and of their speed, below which a busy host hardly shows in a time.
+constexpr double kSharedShare = 0.1;
+constexpr double kLeastSharedCores = 0.25;
+constexpr double kSlowed = 1.3;
 // Cards under load often stay a little below their highest clock.
 constexpr double kLeastClockShare = 0.7;
 constexpr double kLeastApiShare = 0.8;
 
-class Findings {
- public:
-  template <class... Args>
-  void add(std::string code, fmt::format_string<Args...> format, Args&&... args) {
-    add(Warning{std::move(code), fmt::format(format, std::forward<Args>(args)...)});
-  }
-  void add(Warning warning) {
-    if (seen_.emplace(warning.code, warning.message).second) warnings_.push_back(std::move(warning));
-  }
-  void add(const std::vector<Warning>& warnings) {
-    for (const Warning& warning : warnings) add(warning);
-  }
-  std::vector<Warning> take() { return std::move(warnings_); }
-
- private:
-  std::set<std::pair<std::string, std::string>> seen_;
-  std::vector<Warning> warnings_;
-};
-
-Warning attributed(const Measurement& row, const Warning& warning) {
-  return {warning.code, fmt::format("{}: {}", row.contender, warning.message)};
-}
-
 // The machine and the build.
-
-void debug_build(const Provenance& provenance, Findings& found) {
-  const std::string& type = provenance.build_type;
-  if (!type.empty() && type != "Release" && type != "RelWithDebInfo") {
-    found.add("debug-build", "this is a {} build, so its times say little about a Release build", type);
-  }
-  for (const auto& [language, compiler] : provenance.compilers) {
-    if (compiler.flags.find("-fsanitize") == std::string::npos) continue;
-    found.add("debug-build", "this build has sanitizers, which slow the CPU side most");
-  }
-}
 
 void cpu_quota(const CpuInfo& cpu, Findings& found) {
   if (!cpu.quota || (cpu.cores_online > 0 && *cpu.quota >= cpu.cores_online)) return;
@@ -74,24 +42,9 @@ void virtual_machine(const CpuInfo& cpu, Findings& found) {
 
 // One side.
 
-void no_tuned_contender(const Side& side, Findings& found) {
-  const auto tuned = [&](const Measurement* row) {
-    return is_tuned_or_library(*row) && (can_set_speedup(*row) || row == side.best);
-  };
-  if (std::ranges::any_of(side.rows, tuned)) return;
-  found.add("no-tuned-contender", "no tuned or library contender was timed in full on the {}", side.name);
-}
-
-void partial_timing(const Side& side, Findings& found) {
-  if (can_set_speedup(*side.best)) return;
-  found.add("partial-timing", "{} {}, and the {} has no row that was timed in full", side.best->contender,
-            side.best->sliced ? "was timed on a slice" : "ran only once", side.name);
-}
-
 void unverified(const Side& side, Findings& found) {
   for (const Measurement* row : side.rows) {
-    if (row->verified || (row != side.best && !is_tuned_or_library(*row))) continue;
-    found.add("unverified", "the answers of {} were not checked", row->contender);
+    if (!row->verified && is_tuned_or_library(*row)) found.add(not_verified(*row));
   }
 }
 
@@ -105,9 +58,7 @@ void different_arithmetic(const Side& side, Findings& found) {
 
 void failed_contender(const Side& side, Findings& found) {
   for (const Measurement* row : side.rows) {
-    if (!is_failure(row->status)) continue;
-    found.add("failed-contender", "{} failed ({}), so the best {} time may be missing", row->contender,
-              to_string(row->status), side.name);
+    if (is_failure(row->status)) found.add(failure_of(*row, side));
   }
 }
 
@@ -120,11 +71,18 @@ void skipped_library(const Side& side, Findings& found) {
 
 void row_warnings(const Side& side, Findings& found) {
   found.add(audit_row(*side.best));
-  // A library that lost with the wrong kernel might have won with the right one.
-  for (const Measurement* row : side.rows) {
-    for (const Warning& warning : row->warnings) {
-      if (warning.code == "old-blas-kernel") found.add(attributed(*row, warning));
-    }
+  for (const Measurement* row : side.rows) found.add(row_faults(*row));
+}
+
+void busy_host(const Side& cpu, const CpuInfo& info, Findings& found) {
+  const Measurement& row = *cpu.best;
+  if (was_shared(row, info)) {
+    found.add("shared-cpu", "other work kept {:.1f} of {} CPUs busy while this was timed",
+              *row.host_load->other_cores, info.cores_usable);
+  }
+  if (was_slowed(row)) {
+    found.add("slowed-cpu", "the CPU took {:.1f} times as long over a fixed job as at its best",
+              row.host_load->slowdown);
   }
 }
 
@@ -144,33 +102,6 @@ void small_case(const Side& side, Findings& found) {
 void warm_cache(const Side& side, Findings& found) {
   if (side.best->cache != "warm") return;
   found.add("warm-cache", "caches were not flushed, which favours the side whose cache holds the data");
-}
-
-void pilot_overturned(const Side& side, Findings& found) {
-  const Measurement* fastest = side.best;
-  for (const Measurement* row : side.rows) {
-    if (has_time(*row) && can_set_speedup(*row) && row->median_seconds < fastest->median_seconds)
-      fastest = row;
-  }
-  const double lead = median(side.best->seconds) / median(fastest->seconds);
-  if (lead < kOverturningLead) return;
-  const auto interval = paired_ratio(samples_of(*side.best), samples_of(*fastest), 0).interval;
-  if (interval ? interval->low <= 1
-               : std::ranges::max(fastest->seconds) >= std::ranges::min(side.best->seconds)) {
-    return;
-  }
-  const auto name = [&](const Measurement& row) {
-    if (fastest->threads == side.best->threads) return row.contender;
-    return fmt::format("{} (threads={})", row.contender, row.threads);
-  };
-  found.add("pilot-overturned", "the pilot chose {}, but {} was {:.2f} times as fast in the fresh {} rounds",
-            name(*side.best), name(*fastest), lead, fastest->transfer);
-}
-
-void too_many_threads(const Side& cpu, const CpuInfo& info, Findings& found) {
-  if (info.cores_usable == 0 || !cpu.best->machine.empty() || cpu.best->threads <= info.cores_usable) return;
-  found.add("too-many-threads", "{} ran {} threads on {} CPUs, which slows it", cpu.best->contender,
-            cpu.best->threads, info.cores_usable);
 }
 
 // Both sides together.
@@ -229,16 +160,11 @@ void api_imbalance(const Comparison& comparison, Findings& found) {
   }
 }
 
-void fewer_threads(const Comparison& comparison, Findings& found) {
-  // Fewer threads that beat a tuned contender on all of them are no handicap.
-  int threads = comparison.cpu.best->threads;
-  for (const Measurement* row : comparison.cpu.rows) {
-    if (can_set_speedup(*row) && is_tuned_or_library(*row)) threads = std::max(threads, row->threads);
-  }
+void spare_threads(const Comparison& comparison, Findings& found) {
+  const int threads = comparison.cpu.most_threads();
   const CpuInfo& cpu = comparison.machine.cpu;
-  if (threads >= std::max(cpu.cores_usable, cpu.cores_in_socket / std::max(cpu.smt, 1))) return;
-  found.add("fewer-threads", "the CPU side used {} of {} hardware threads", threads,
-            std::max(cpu.cores_usable, cpu.cores_in_socket));
+  if (threads < std::max(cpu.cores_usable, cpu.cores_in_socket / std::max(cpu.smt, 1)))
+    found.add(fewer_threads(threads, cpu));
 }
 
 void few_samples(const Comparison& comparison, Findings& found) {
@@ -252,23 +178,21 @@ void wide_interval(const Comparison& comparison, Findings& found) {
   found.add("noisy", "the interval is wider than {:.0f}% either way", 100 * kNoisyHalfWidth);
 }
 
-void different_machines(const Comparison& comparison, Findings& found) {
-  const auto label = [&](const Side& side) -> std::string {
-    if (!side.best->machine.empty()) return side.best->machine;
-    return comparison.machine.host.empty() ? "the file's own machine" : comparison.machine.host;
-  };
-  if (label(comparison.cpu) == label(comparison.gpu)) return;
-  found.add("different-machines", "the CPU side was recorded on {} and the GPU side on {}",
-            label(comparison.cpu), label(comparison.gpu));
-}
-
 }  // namespace
 
 bool is_above_roof(const Measurement& row) { return row.roof_share > kRoofMargin; }
 
+bool was_shared(const Measurement& row, const CpuInfo& cpu) {
+  return row.host_load &&
+         row.host_load->other_cores > std::max(kLeastSharedCores, kSharedShare * cpu.cores_usable);
+}
+
+bool was_slowed(const Measurement& row) { return row.host_load && row.host_load->slowdown > kSlowed; }
+
 std::vector<Warning> audit_row(const Measurement& row) {
   Findings found;
-  for (const Warning& warning : row.warnings) found.add(attributed(row, warning));
+  for (const Warning& warning : row.warnings) found.add(row, warning);
+  found.add(row_faults(row));
   above_roof(row, found);
   low_clocks(row, found);
   return found.take();
@@ -276,7 +200,7 @@ std::vector<Warning> audit_row(const Measurement& row) {
 
 std::vector<Warning> audit_machine(const Provenance& provenance, const Machine& machine) {
   Findings found;
-  debug_build(provenance, found);
+  found.add(build_handicaps(provenance));
   cpu_quota(machine.cpu, found);
   virtual_machine(machine.cpu, found);
   return found.take();
@@ -284,17 +208,17 @@ std::vector<Warning> audit_machine(const Provenance& provenance, const Machine& 
 
 std::vector<Warning> audit(const Comparison& comparison) {
   Findings found;
-  for (const auto check :
-       {no_tuned_contender, partial_timing, unverified, failed_contender, skipped_library,
-        different_arithmetic, row_warnings, small_case, warm_cache, pilot_overturned, noisy_samples}) {
+  found.add(handicaps(comparison));
+  for (const auto check : {unverified, failed_contender, skipped_library, different_arithmetic, row_warnings,
+                           small_case, warm_cache, noisy_samples}) {
     check(comparison.cpu, found);
     check(comparison.gpu, found);
   }
-  for (const auto check : {wide_interval, few_samples, gpu_above_roof, roof_imbalance, api_imbalance,
-                           fewer_threads, different_machines}) {
+  for (const auto check :
+       {wide_interval, few_samples, gpu_above_roof, roof_imbalance, api_imbalance, spare_threads}) {
     check(comparison, found);
   }
-  too_many_threads(comparison.cpu, comparison.machine.cpu, found);
+  busy_host(comparison.cpu, comparison.machine.cpu, found);
   found.add(audit_machine(comparison.provenance, comparison.machine));
   return found.take();
 }
@@ -306,8 +230,9 @@ std::vector<Warning> audit_case(const Results& results, const CaseRows& group) {
   for (const Measurement* row : group.rows) found.add(audit_row(*row));
   if (const Side cpu("CPU", group.side(kHostDevice, kResident));
       group.speedups.empty() && cpu.best != nullptr) {
-    for (const auto check : {small_case, pilot_overturned, noisy_samples}) check(cpu, found);
+    for (const auto check : {small_case, noisy_samples}) check(cpu, found);
     too_many_threads(cpu, results.machine.cpu, found);
+    busy_host(cpu, results.machine.cpu, found);
   }
   return found.take();
 }

@@ -1,36 +1,13 @@
 // The fairness audit: what a reviewer would raise about a speedup. docs/results-format.md lists the codes.
 #pragma once
 
-#include <string_view>
-#include <utility>
 #include <vector>
 
-#include "common/judge/cases.hpp"
-#include "common/results/results.hpp"
+#include "common/judge/findings.hpp"
 
 namespace fairspeed {
 
-/// The rows that compete for one side of a speedup.
-struct Side {
-  Side(std::string_view side_name, Rows side_rows)
-      : name(side_name), rows(std::move(side_rows)), best(best_row(rows)) {}
-
-  std::string_view name;  ///< "CPU" or "GPU"
-  Rows rows;
-  const Measurement* best;
-};
-
-/// A speedup with all that it rests on. Both sides have a best row, and rows have their derived fields.
-struct Comparison {
-  const Provenance& provenance;
-  const Machine& machine;
-  const CaseRows& group;
-  const Side& cpu;
-  const Side& gpu;
-  const Speedup& speedup;
-};
-
-/// Every warning about one speedup, each once.
+/// Every warning about one speedup, each once, with its handicaps first.
 std::vector<Warning> audit(const Comparison& comparison);
 
 /// Every warning about a case: those of its speedups and rows, and about a CPU side that is in no speedup.
@@ -44,5 +21,10 @@ std::vector<Warning> audit_row(const Measurement& row);
 
 /// True past the margin within which a measured roof is itself uncertain.
 bool is_above_roof(const Measurement& row);
+
+/// Other processes or guests took a telling share of the CPUs while the row's case was timed.
+bool was_shared(const Measurement& row, const CpuInfo& cpu);
+/// The CPUs did a fixed job much more slowly then than at their best.
+bool was_slowed(const Measurement& row);
 
 }  // namespace fairspeed

@@ -3,10 +3,25 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "common/judge/speedups.hpp"
-
 namespace fairspeed {
 namespace {
+
+// A lead that counts even where the intervals overlap.
+constexpr double kOverturningLead = 1.04;
+// Reading back a scalar or a short table is honest.
+constexpr double kHiddenShare = 0.25;
+constexpr double kLeastHiddenBytes = 1024;
+
+bool has_interval(const Measurement& row) { return row.seconds.size() >= kMinIntervalSamples; }
+
+bool overturns(const Measurement& challenger, const Measurement& favourite) {
+  // Copies are noisy, and a row with few samples of them was put out by its time without copies.
+  if (challenger.transfer != kResident && !has_interval(challenger) && has_interval(favourite)) {
+    return std::ranges::max(challenger.seconds) < std::ranges::min(favourite.seconds);
+  }
+  const Ratio lead = ratio_of(samples_of(favourite), samples_of(challenger));
+  return lead.value > kOverturningLead || (lead.value > 1 && lead.separates());
+}
 
 /// The distinct values of one field among the chosen rows, in order of appearance.
 std::vector<std::string> distinct(std::span<const CaseRows> cases, std::string Measurement::* field,
@@ -66,17 +81,48 @@ std::vector<std::string> transfer_modes(std::span<const CaseRows> cases, std::st
   return modes;
 }
 
+bool runs_no_kernel(const Measurement& row) {
+  return row.trace && row.trace->kernels == 0 && row.trace->device_bytes == 0;
+}
+
+bool hides_copies(const Measurement& row) {
+  if (!row.trace || row.transfer != kResident) return false;
+  const double buffers = row.work.upload_bytes.value_or(0) + row.work.download_bytes.value_or(0);
+  const auto hidden = static_cast<double>(row.trace->upload_bytes + row.trace->download_bytes);
+  return hidden > std::max(kHiddenShare * buffers, kLeastHiddenBytes);
+}
+
+bool can_set_speedup(const Measurement& row) {
+  return row.status == Status::ok && in_case_arithmetic(row) && !row.sliced && !row.ran_once &&
+         !row.remembers && !runs_no_kernel(row) && !hides_copies(row);
+}
+
 const Measurement* best_row(const Rows& rows) {
-  const Measurement* best = nullptr;
-  std::pair<bool, double> best_rank;
+  Rows field = rows;
+  std::erase_if(field, [](const Measurement* row) { return !is_comparable(*row); });
+  if (std::ranges::count(field, true, &Measurement::chosen) == 1)
+    return *std::ranges::find_if(field, &Measurement::chosen);
+  const auto stands_in = [](const Measurement* row) { return !can_set_speedup(*row); };
+  if (!std::ranges::all_of(field, stands_in)) std::erase_if(field, stands_in);
+  if (field.empty()) return nullptr;
+
+  const Measurement* favourite = std::ranges::min(field, {}, [](const Measurement* row) {
+    const bool piloted = !row->pilot_seconds.empty();
+    return std::pair(piloted && !has_interval(*row), median(piloted ? row->pilot_seconds : row->seconds));
+  });
+  std::erase_if(field,
+                [&](const Measurement* row) { return row != favourite && !overturns(*row, *favourite); });
+  return std::ranges::min(field, {}, [](const Measurement* row) { return median(row->seconds); });
+}
+
+Rows tied_rows(const Rows& rows, const Measurement& best) {
+  Rows tied;
   for (const Measurement* row : rows) {
-    if (!is_comparable(*row)) continue;
-    const std::pair rank{!can_set_speedup(*row), selection_seconds(*row)};
-    if (best != nullptr && rank >= best_rank) continue;
-    best = row;
-    best_rank = rank;
+    if (row == &best || !has_time(*row) || !can_set_speedup(*row)) continue;
+    const Ratio lag = ratio_of(samples_of(*row), samples_of(best));
+    if (lag.interval ? !lag.separates() : lag.value <= kOverturningLead) tied.push_back(row);
   }
-  return best;
+  return tied;
 }
 
 }  // namespace fairspeed

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/results/results.hpp"
+#include "common/stats/ratio.hpp"
 #include "common/stats/statistics.hpp"
 
 namespace fairspeed {
@@ -35,9 +36,18 @@ std::vector<std::string> gpu_devices(std::span<const CaseRows> cases);
 /// The transfer modes of a device's rows: resident, pinned and pageable first, then in order of appearance.
 std::vector<std::string> transfer_modes(std::span<const CaseRows> cases, std::string_view device);
 
-/// The row with the least `selection_seconds` among those that can set a speedup. Without any, a sliced or
-/// once-run row stands in. Null if no row is comparable.
+/// The fastest of the rows that can set a speedup. Without any, another comparable row stands in; null if
+/// there is none. Among rows that are too close to tell, the pilot's favourite stays, since the least of
+/// several noisy medians would flatter its side.
 const Measurement* best_row(const Rows& rows);
+
+/// The other rows that the samples do not separate from `best`.
+Rows tied_rows(const Rows& rows, const Measurement& best);
+
+/// By its trace, a GPU row did nothing on the GPU.
+bool runs_no_kernel(const Measurement& row);
+/// By its trace, a row without copies makes copies of its own that are comparable to its buffers.
+bool hides_copies(const Measurement& row);
 
 inline bool is_on_gpu(const Measurement& row) { return row.device != kHostDevice && !row.cpu_device; }
 
@@ -47,7 +57,12 @@ inline bool in_case_arithmetic(const Measurement& row) {
   return row.arithmetic == row.case_arithmetic || row.arithmetic.empty() || row.case_arithmetic.empty();
 }
 
-inline bool is_comparable(const Measurement& row) { return has_time(row) && in_case_arithmetic(row); }
+inline bool is_comparable(const Measurement& row) {
+  return has_time(row) && in_case_arithmetic(row) && !row.remembers && !runs_no_kernel(row);
+}
+
+/// True for an `ok` row in the case's arithmetic that was timed in full, and is what it claims to be.
+bool can_set_speedup(const Measurement& row);
 
 inline bool is_tuned_or_library(const Measurement& row) {
   return row.tier == Tier::tuned || row.tier == Tier::library;

@@ -70,6 +70,7 @@ Means geometric_means(std::span<const CaseRows> cases, std::string_view device,
   if (members.empty()) return means;
   means.naive = rung_mean(members, &Ladder::naive);
   means.cores = rung_mean(members, &Ladder::cores);
+  means.first_call = rung_mean(members, &Ladder::first_call);
   return means;
 }
 

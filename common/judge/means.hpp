@@ -26,6 +26,7 @@ struct Means {
   std::map<std::string, double> by_transfer;  ///< Empty when no case is left.
   std::optional<Rung> naive;                  ///< Empty unless each of the cases has a naive factor.
   std::optional<Rung> cores;                  ///< Likewise, of the ladders' `cores`.
+  std::optional<Rung> first_call;             ///< And of their `first_call`.
   std::vector<LeftOut> left_out;
 };
 

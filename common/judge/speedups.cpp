@@ -1,10 +1,10 @@
 #include "common/judge/speedups.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "common/judge/audit.hpp"
 #include "common/judge/cases.hpp"
+#include "common/judge/handicaps.hpp"
 #include "common/judge/limit.hpp"
 #include "common/stats/statistics.hpp"
 
@@ -31,6 +31,7 @@ std::optional<double> roof_share(const Measurement& row, const Machine& machine,
 
 void derive(Measurement& row, const Machine& machine) {
   row.median_seconds = row.rate = row.roof_share = std::nullopt;
+  row.chosen = false;
   row.limit = limit_of(row, machine);
   if (!has_time(row)) return;
   const double seconds = median(row.seconds);
@@ -39,23 +40,12 @@ void derive(Measurement& row, const Machine& machine) {
   row.roof_share = roof_share(row, machine, seconds);
 }
 
-bool qualifies(const Side& side) {
-  const auto counts = [](const Measurement* row) { return can_set_speedup(*row) && row->verified; };
-  return counts(side.best) && std::ranges::any_of(side.rows, [&](const Measurement* row) {
-           return counts(row) && is_tuned_or_library(*row);
-         });
-}
-
-Ratio ratio_of(const Measurement& cpu, const Measurement& gpu, std::uint64_t seed) {
-  // Rows from other tools or machines did not take turns.
-  if (cpu.verified && gpu.verified && cpu.machine == gpu.machine) {
-    return paired_ratio(samples_of(cpu), samples_of(gpu), seed);
-  }
-  return unpaired_ratio(samples_of(cpu), samples_of(gpu), kConfidence, seed);
+void add_once(std::vector<std::string>& names, const std::string& name) {
+  if (std::ranges::count(names, name) == 0) names.push_back(name);
 }
 
 Speedup speedup_of(const Results& results, const CaseRows& group, const Side& cpu, const Side& gpu) {
-  const Ratio ratio = ratio_of(*cpu.best, *gpu.best, results.provenance.seed);
+  const Ratio ratio = repeatable_ratio(samples_of(*cpu.best), samples_of(*gpu.best));
   Speedup speedup{.workload = group.workload,
                   .params = group.params,
                   .transfer = gpu.best->transfer,
@@ -64,28 +54,26 @@ Speedup speedup_of(const Results& results, const CaseRows& group, const Side& cp
                   .device = gpu.best->device,
                   .cpu_threads = cpu.best->threads,
                   .ratio = ratio.value,
-                  .processes = ratio.processes,
-                  .qualified = qualifies(cpu) && qualifies(gpu)};
+                  .processes = ratio.processes};
   if (ratio.interval) {
     speedup.low = ratio.interval->low;
     speedup.high = ratio.interval->high;
     if (ratio.interval->low > 1) speedup.verdict = Verdict::gpu;
     if (ratio.interval->high < 1) speedup.verdict = Verdict::cpu;
   }
-  speedup.warnings = audit({results.provenance, results.machine, group, cpu, gpu, speedup});
+  for (const Side* side : {&cpu, &gpu}) {
+    for (const Measurement* row : tied_rows(side->rows, *side->best)) {
+      if (row->contender != side->best->contender) add_once(speedup.ties, row->contender);
+    }
+  }
+  const Comparison comparison{results.provenance, results.machine, group, cpu, gpu, speedup};
+  for (const Warning& handicap : handicaps(comparison)) add_once(speedup.unqualified_by, handicap.code);
+  speedup.qualified = speedup.unqualified_by.empty();
+  speedup.warnings = audit(comparison);
   return speedup;
 }
 
 }  // namespace
-
-bool can_set_speedup(const Measurement& row) {
-  return row.status == Status::ok && in_case_arithmetic(row) && !row.sliced && !row.ran_once;
-}
-
-double selection_seconds(const Measurement& row) {
-  const auto& samples = row.pilot_seconds.empty() ? row.seconds : row.pilot_seconds;
-  return samples.empty() ? std::numeric_limits<double>::infinity() : median(samples);
-}
 
 void analyse(Results& results) {
   for (Measurement& row : results.measurements) derive(row, results.machine);

@@ -10,11 +10,4 @@ namespace fairspeed {
 /// measured.
 void analyse(Results& results);
 
-/// True for an `ok` row in the case's arithmetic that was neither sliced nor run only once.
-bool can_set_speedup(const Measurement& row);
-
-/// What a side's best is picked by: the median of the pilot, or of `seconds` where there is no pilot.
-/// Infinite for a row without samples.
-double selection_seconds(const Measurement& row);
-
 }  // namespace fairspeed

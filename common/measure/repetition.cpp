@@ -4,7 +4,7 @@
 
 namespace fairspeed {
 
-Repetition repeat_calls(const Route& route, Mode& mode) {
+Repetition repeat_calls(const Route& route, Mode& mode, const InputSet& inputs) {
   route.caller.prepare();
   const auto call = [&] {
     mode.perform(false);
@@ -20,11 +20,11 @@ Repetition repeat_calls(const Route& route, Mode& mode) {
   std::vector<Allocation> spares;
   for (std::size_t i = 0; i < route.specs.size(); ++i) {
     if (route.specs[i].role != Role::inout) continue;
-    View source = route.workspace.original()[i];
+    View source = inputs.views[i];
     if (on_gpu) {
-      Device& gpu = route.platform().device(route.contender.device());
+      Device& gpu = route.platform().device(route.device);
       source.handle = spares.emplace_back(gpu.allocate(source.bytes())).get();
-      queue.upload(source, route.workspace.original()[i].pointer());
+      queue.upload(source, inputs.views[i].pointer());
     }
     source.shape = targets[i].shape;
     copies.emplace_back(targets[i], source);

@@ -13,7 +13,7 @@ struct Repetition {
   std::function<void()> end;  ///< Leaves the last answer where a sample does.
 };
 
-/// Throws OutOfMemory.
-Repetition repeat_calls(const Route& route, Mode& mode);
+/// The inputs must be loaded. Throws OutOfMemory.
+Repetition repeat_calls(const Route& route, Mode& mode, const InputSet& inputs);
 
 }  // namespace fairspeed

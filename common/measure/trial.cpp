@@ -6,6 +6,8 @@
 
 #include "common/call/quiet.hpp"
 #include "common/core/stopwatch.hpp"
+#include "common/measure/cpu_time.hpp"
+#include "common/measure/lead_up.hpp"
 #include "common/measure/timed_region.hpp"
 #include "common/stats/statistics.hpp"
 #include "common/transfer/copies.hpp"
@@ -13,8 +15,6 @@
 namespace fairspeed {
 namespace {
 
-// Cold host code adds up to 0.2 ms to a launch, which is nothing to a longer call.
-constexpr double kLongestRehearsal = 0.05;
 // Calls on each setting that a mode tries. A short call is cheap to repeat.
 constexpr std::size_t kTuningCalls = 3;
 constexpr std::size_t kShortTuningCalls = 9;
@@ -26,80 +26,95 @@ Check broken_rule(std::string detail) { return {NAN, 0, std::move(detail)}; }
 
 Trial::Trial(Workspace& workspace, const Contender& contender, int threads, std::shared_ptr<const Case> part)
     : part_(std::move(part)),
-      device_(contender.device()),
-      on_host_(device_ == kHostDevice),
-      context_(workspace.platform().device(device_), workspace.platform().queue(device_, threads), threads),
-      route_(route_for(workspace, contender)) {}
+      context_(workspace.platform().device(contender.device()),
+               workspace.platform().queue(contender.device(), threads), threads),
+      route_(route_for(workspace, contender)),
+      inputs_(&workspace.inputs().first()) {}
 
 Route Trial::route_for(Workspace& workspace, const Contender& contender) {
   const std::vector<BufferSpec> specs = part_->buffers();
-  const BufferSet resident = narrowed(workspace.resident(device_), specs);
+  const BufferSet resident = narrowed(workspace.resident(contender.device()), specs);
   wait_until_quiet();
   const Stopwatch clock;
   caller_ = set_up_caller(contender, *part_, resident, context_);
   setup_seconds_ = clock.seconds();
-  return {workspace, contender, *part_, specs, resident, context_.queue(), *caller_};
+  return {workspace, contender, contender.device(), *part_, specs, resident, context_.queue(), *caller_};
 }
 
-Sample Trial::sample(const Conditions& conditions) {
+Sample Trial::sample(const Conditions& conditions, const InputSet& inputs) {
   Mode& moving = mode(conditions.transfer);
-  Sample sample{.disturbed = !prepare(moving, conditions.cold)};
+  const std::optional<CpuClock> cpu = route_.on_host() ? std::optional(CpuClock()) : std::nullopt;
+  const InputSet& shown = conditions.surprise ? route_.workspace.inputs().first() : inputs;
+  const InputSet& previous = conditions.surprise ? shown : *inputs_;
+  Sample sample{.disturbed = !lead_up(route_, moving, {shown, previous, conditions.cold, least_seconds_})};
+  if (conditions.surprise) load(moving, inputs);
+  inputs_ = &inputs;
+
+  const Stopwatch window;
+  const double cpu_before = cpu ? cpu->seconds() : 0;
   {
     const TimedRegion region(route_.queue, route_.contender);
     const Stopwatch clock;
     moving.perform(conditions.phases);
     sample.seconds = clock.seconds();
   }
+  if (cpu) {
+    glance_ = Glance(route_.specs, caller_->answer());
+    sample.cpu_seconds = cpu->seconds() - cpu_before;
+    sample.window_seconds = window.seconds();
+  }
   caller_->collect();
   sample.phases = moving.take_phases();
-  rehearses_ |= !on_host_ && sample.seconds < kLongestRehearsal;
+  least_seconds_ = least_seconds_ > 0 ? std::min(least_seconds_, sample.seconds) : sample.seconds;
   return sample;
 }
 
-bool Trial::prepare(Mode& moving, bool cold) {
-  Workspace& workspace = route_.workspace;
-  Queue& queue = route_.queue;
-  Queue& host_queue = route_.platform().host_queue();
-  queue.take_intervals();  // Forgets the marks of a contender that threw part-way.
-
-  bool quiet = wait_until_quiet();
-  // The previous turn was another contender's, so a warm start has to bring this one's own data in again.
-  if (!cold) call();
-  if (moving.uses_host()) workspace.reset(host_queue, moving.host());
-  if (cold && moving.uses_host()) host_queue.evict_caches();
-  // `wake` warms the driver's part of a launch. A library's or a guest's is far longer, and needs a call.
-  if (cold && rehearses_) call();
-  if (!on_host_) workspace.reset(queue, route_.resident);
-  moving.prepare();
-  if (cold && !on_host_) queue.evict_caches();
-  caller_->prepare();
-
-  // The threads that did the work above may stay awake only if the contender is about to use all of them.
-  if (quiet && (caller_->has_own_threads() || &queue != &host_queue)) quiet = wait_until_quiet();
-  moving.prime();
-  caller_->wake();
-  queue.finish();
-  return quiet;
+void Trial::load(const Mode& moving, const InputSet& inputs) {
+  if (!moving.uses_host()) return route_.restore(inputs);
+  route_.workspace.restore(std::string(kHostDevice), moving.host(), inputs);
 }
 
 void Trial::call() {
-  route_.workspace.reset(route_.queue, route_.resident);
-  caller_->prepare();
-  caller_->call();
-  route_.queue.finish();
-  caller_->collect();
+  inputs_ = &route_.workspace.inputs().first();
+  route_.restore(*inputs_);
+  call_untimed(route_);
+}
+
+BufferSet Trial::answer(std::string_view transfer) {
+  BufferSet buffers = mode(transfer).host();
+  for (std::size_t i = 0; i < buffers.size(); ++i) {
+    if (route_.specs[i].role == Role::input) buffers[i].handle = inputs_->views[i].handle;
+  }
+  return buffers;
+}
+
+Check Trial::check(std::string_view transfer) {
+  Answers& answers = route_.workspace.answers();
+  mode(transfer).fetch();
+  const BufferSet after = answer(transfer);
+  const std::optional<Glance> glance = std::exchange(glance_, std::nullopt);
+  const std::uint64_t digest = answers.digest_of(after);
+  // On inputs that may be no valid problem, only an earlier answer, or none, can prove anything.
+  if (!inputs_->generated && !passed_.contains(digest) && !answers.is_unwritten(after, *inputs_)) {
+    return {};
+  }
+  if (const auto name = overfull_output(route_.specs, after)) {
+    return broken_rule(fmt::format("the count of '{}' is past its capacity", *name));
+  }
+  Check found = answers.verify(*part_, *inputs_, after, digest, route_.contender.arithmetic);
+  if (glance && *glance != Glance(route_.specs, after)) return unfinished_answer();
+  if (!found.passed() && passed_.contains(digest))
+    return broken_rule("it gave its answer to other inputs again");
+  if (found.passed() && passed_.insert(digest).second && only_zeros_) {
+    only_zeros_ = answers.is_all_zeros(after);
+  }
+  return found;
 }
 
 Check Trial::verify(std::string_view transfer) {
-  Mode& moving = mode(transfer);
-  moving.fetch();
-  if (const auto name = route_.workspace.repair_inputs(device_)) {
-    return broken_rule(fmt::format("it changed '{}', which is read-only", *name));
-  }
-  if (const auto name = overfull_output(route_.specs, moving.host())) {
-    return broken_rule(fmt::format("the count of '{}' is past its capacity", *name));
-  }
-  return route_.workspace.verify(*part_, moving.host(), route_.contender.arithmetic);
+  const Check found = check(transfer);
+  const auto name = route_.workspace.changed_input(route_.device, route_.resident, *inputs_);
+  return name ? broken_rule(fmt::format("it changed '{}', which is read-only", *name)) : found;
 }
 
 Mode& Trial::mode(std::string_view transfer) {
@@ -110,14 +125,28 @@ Mode& Trial::mode(std::string_view transfer) {
 
 void Trial::tune(const Conditions& conditions) {
   mode(conditions.transfer).tune([&] {
-    std::vector<double> seconds{sample(conditions).seconds};
+    std::vector<double> seconds{sample(conditions, *inputs_).seconds};
     const std::size_t calls = seconds.front() < kShortCall ? kShortTuningCalls : kTuningCalls;
-    while (seconds.size() < calls) seconds.push_back(sample(conditions).seconds);
+    while (seconds.size() < calls) seconds.push_back(sample(conditions, *inputs_).seconds);
     return median(seconds);
   });
 }
 
-Repetition Trial::repetition(std::string_view transfer) { return repeat_calls(route_, mode(transfer)); }
+Repetition Trial::repetition(std::string_view transfer) {
+  load(mode(transfer), *inputs_);
+  return repeat_calls(route_, mode(transfer), *inputs_);
+}
+
+Trace Trial::trace() {
+  route_.restore(route_.workspace.inputs().first());
+  caller_->prepare();
+  const Trace seen = route_.queue.trace([&] {
+    caller_->call();
+    route_.queue.finish();
+  });
+  caller_->collect();
+  return seen;
+}
 
 std::vector<KernelInfo> Trial::kernels() {
   if (!caller_->keeps_to_queue()) return {};

@@ -3,11 +3,12 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "common/measure/energy.hpp"
+#include "common/measure/repetition.hpp"
 #include "common/transfer/mode.hpp"
 
 namespace fairspeed {
@@ -16,12 +17,18 @@ struct Conditions {
   std::string_view transfer = kResident;
   bool cold = true;
   bool phases = false;  ///< See `Mode::perform`.
+  /// Load the inputs only once the contender has been woken, so that nothing off the clock can have seen
+  /// them.
+  bool surprise = false;
 };
 
 struct Sample {
   double seconds = 0;
   std::optional<Phases> phases;
   bool disturbed = false;  ///< Other threads of this process would not go to sleep.
+  /// For a CPU contender: the CPU time used, in a window a little wider than the call.
+  double cpu_seconds = 0;
+  double window_seconds = 0;
 };
 
 /// One contender, set up on a case or on a slice of it. Every timed call in fairspeed is made here.
@@ -32,40 +39,54 @@ class Trial {
   Trial(Workspace& workspace, const Contender& contender, int threads, std::shared_ptr<const Case> part);
 
   const Context& context() const { return context_; }
+  Caller& caller() const { return *caller_; }
   double setup_seconds() const { return setup_seconds_; }
   /// Made on first use. Throws Skipped or OutOfMemory.
   Mode& mode(std::string_view transfer);
   /// Lets the mode choose its settings, by samples that are not recorded.
   void tune(const Conditions& conditions);
 
-  /// Restores inout data, poisons the outputs, evicts the caches, wakes the threads, and times one call.
-  Sample sample(const Conditions& conditions);
-  /// An untimed call on resident data, from the same starting state.
+  /// Times one call on these inputs. It counts only if `check` then passes.
+  Sample sample(const Conditions& conditions, const InputSet& inputs);
+  /// An untimed call on resident data, with the first set of inputs.
   void call();
-  /// Checks the sample just taken in this mode: its answer, and that it left the inputs alone.
+
+  /// Checks the answer of the call just made in this mode.
+  Check check(std::string_view transfer);
+  /// The same, and that the call left its inputs alone.
   Check verify(std::string_view transfer);
-  /// Where `verify` found the answer, in host memory.
-  BufferSet answer(std::string_view transfer) { return mode(transfer).host(); }
+  /// Where those found the answer, in host memory, with the inputs that it is to.
+  BufferSet answer(std::string_view transfer);
+  /// True if every answer that has passed was all zeros.
+  bool gave_only_zeros() const { return only_zeros_; }
 
   /// Calls in one mode, back to back and on warm caches. Throws Skipped or OutOfMemory.
   Repetition repetition(std::string_view transfer);
+  /// What the device does in one call on resident data. Throws Skipped.
+  Trace trace();
   /// Those of one call. The contender must not be called again.
   std::vector<KernelInfo> kernels();
 
  private:
   Route route_for(Workspace& workspace, const Contender& contender);
-  /// Returns false if other threads would not go to sleep.
-  bool prepare(Mode& mode, bool cold);
+  /// Into the buffers that the mode's call starts from.
+  void load(const Mode& moving, const InputSet& inputs);
 
   std::shared_ptr<const Case> part_;
-  std::string device_;
-  bool on_host_;
   Context context_;
   double setup_seconds_ = 0;
   std::unique_ptr<Caller> caller_;
   Route route_;
   std::map<std::string, std::unique_ptr<Mode>, std::less<>> modes_;
-  bool rehearses_ = false;  ///< An untimed call comes before each cold sample.
+
+  double least_seconds_ = 0;
+
+  // Of the last call.
+  const InputSet* inputs_;
+  std::optional<Glance> glance_;
+
+  std::set<std::uint64_t> passed_;  ///< The digests of its right answers.
+  bool only_zeros_ = true;
 };
 
 /// A failed check as a row's reason.

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <set>
+#include <tuple>
 #include <unordered_map>
 
 #include "common/core/error.hpp"
@@ -90,6 +92,12 @@ void finish(const Reader&, auto&) {}
 
 void finish(const Reader& reader, Provenance& provenance) {
   if (!reader.object.contains("complete")) provenance.complete = true;
+  const Experiment& experiment = provenance.experiment;
+  if (!reader.object.contains("preset") && reader.object.contains("experiment") &&
+      provenance.command.starts_with("fairspeed run") && experiment.settings.empty() &&
+      experiment.inputs.empty()) {
+    provenance.preset = experiment.preset;
+  }
 }
 
 void finish(const Reader& reader, Measurement& row) {
@@ -116,6 +124,20 @@ void default_case_arithmetic(std::vector<Measurement>& rows) {
   }
 }
 
+/// Tables then show the rows that the file's speedups were made from, however those were chosen.
+void mark_chosen_rows(Results& results) {
+  std::set<std::tuple<std::string, std::string, std::string, int>> chosen;
+  for (const Speedup& speedup : results.speedups) {
+    const std::string key = case_key(speedup.workload, speedup.params);
+    chosen.emplace(key, speedup.cpu, kResident, speedup.cpu_threads);
+    chosen.emplace(key, speedup.gpu, speedup.transfer, 1);
+  }
+  for (Measurement& row : results.measurements) {
+    row.chosen =
+        chosen.contains({case_key(row.workload, row.params), row.contender, row.transfer, row.threads});
+  }
+}
+
 void finish(const Reader& reader, Results& results) {
   const Path rows = reader.path / "measurements";
   for (std::size_t i = 0; i < results.measurements.size(); ++i) {
@@ -128,6 +150,7 @@ void finish(const Reader& reader, Results& results) {
         rows[i] / "process_samples", "counts that add up to the number of samples");
   }
   default_case_arithmetic(results.measurements);
+  mark_chosen_rows(results);
 }
 
 template <class T>

@@ -25,6 +25,12 @@ std::string_view to_string(Direction direction) {
   return kNames.at(static_cast<std::size_t>(direction));
 }
 
+void clear_times(Measurement& row) {
+  for_each_field(row, [](const char*, auto& field, unsigned rules) {
+    if ((rules & kTimed) != 0) field = {};
+  });
+}
+
 std::string case_key(std::string_view workload, const Params& params) {
   std::vector<std::string> settings;
   for (const auto& [name, value] : params) settings.push_back('\0' + name + '\0' + to_string(value));

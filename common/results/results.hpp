@@ -120,11 +120,11 @@ struct Measurement {
   /// In merged or imported files, where the row was recorded; empty for the file's own.
   FAIRSPEED_FIELD(std::string, machine, kOptional);
 
-  /// Sample i of every row of a case comes from round i of its process. Scaled to the whole case.
+  /// In the order of the rounds, and scaled to the whole case.
   FAIRSPEED_FIELD(std::vector<double>, seconds, kRequired | kPositive | kTimed);
   /// How many of `seconds` each worker process took, in order; one entry unless `--repeats` ran several.
   FAIRSPEED_FIELD(std::vector<int>, process_samples, kTimed);
-  /// Earlier samples, used only to pick each side's best and the number of rounds. May be empty.
+  /// Earlier samples, used only to find the close rows and the number of rounds. May be empty.
   FAIRSPEED_FIELD(std::vector<double>, pilot_seconds, kPositive | kTimed);
   FAIRSPEED_FIELD(double, setup_seconds, kRequired | kNotNegative | kTimed) = 0;
   /// The part of `setup_seconds` that went on compiling kernels.
@@ -169,6 +169,8 @@ struct Measurement {
   /// Of the nearer roof, arithmetic or bandwidth; `resident` rows only.
   FAIRSPEED_FIELD(std::optional<double>, roof_share, kRequired | kTimed);
   FAIRSPEED_FIELD(std::optional<Limit>, limit, kOptional);
+  /// A speedup names it as the best of its side. The file has that in the speedup.
+  bool chosen = false;
 };
 
 enum class Verdict { gpu, cpu, undecided };
@@ -208,6 +210,9 @@ struct Results {
   FAIRSPEED_FIELD(std::vector<Speedup>, speedups, kRequired);  ///< Derived by `analyse`.
   FAIRSPEED_FIELD(std::optional<Transfers>, transfers, kOptional);
 };
+
+/// For a row that is no longer `ok`.
+void clear_times(Measurement& row);
 
 /// Equal for the same workload and values, in whatever order the parameters come.
 std::string case_key(std::string_view workload, const Params& params);

@@ -45,7 +45,7 @@ void to_json(Json& json, const Job& job) {
           {"rows", job.rows},
           {"save", job.save.string()},
           {"repeat", job.repeat},
-          {"inspect", job.inspect}};
+          {"given_up", job.given_up}};
 }
 void from_json(const Json& json, Job& job) {
   const auto files = json["files"].get<std::vector<std::string>>();
@@ -56,7 +56,7 @@ void from_json(const Json& json, Job& job) {
   json["experiment"].get_to(job.experiment);
   json["rows"].get_to(job.rows);
   json["repeat"].get_to(job.repeat);
-  json["inspect"].get_to(job.inspect);
+  json["given_up"].get_to(job.given_up);
 }
 // NOLINTEND(misc-use-internal-linkage)
 

@@ -15,9 +15,6 @@ struct Inventory {
   std::map<std::string, Index> free_bytes;  ///< By device name.
 };
 
-/// Told of each activity. It may throw, to stop the run.
-using Reporter = std::function<void(const Activity&)>;
-
 class Executor {
  public:
   virtual ~Executor() = default;

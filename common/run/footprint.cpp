@@ -21,7 +21,7 @@ void check_fits(const Job& job, const Inventory& inventory) {
   for (const BufferSpec& spec : job.planned.buffers) {
     const auto bytes = static_cast<double>(spec.bytes());
     const std::size_t host_copies =
-        (spec.role == Role::inout ? 2 : 1) + (spec.role == Role::constant ? 0 : pinning.size());
+        (is_uploaded(spec.role) ? 2 : 1) + (spec.role == Role::constant ? 0 : pinning.size());
     needed[host] += static_cast<double>(host_copies) * bytes;
     if (!gpu.empty()) needed[gpu] += bytes;
   }

@@ -21,6 +21,13 @@ Measurement join(const std::vector<Measurement>& takes) {
     append(row.seconds, take.seconds);
     append(row.process_samples, take.process_samples);
     append(row.pilot_seconds, take.pilot_seconds);
+    append(row.fresh_seconds, take.fresh_seconds);
+    row.remembers |= take.remembers;
+    row.busy_cores = std::max(row.busy_cores, take.busy_cores);
+    if (row.host_load && take.host_load) {
+      row.host_load = {std::max(row.host_load->other_cores, take.host_load->other_cores),
+                       std::max(row.host_load->slowdown, take.host_load->slowdown)};
+    }
     row.sliced |= take.sliced;
     row.ran_once |= take.ran_once;
     row.slice_fraction = std::min(row.slice_fraction, take.slice_fraction);

@@ -61,6 +61,14 @@ std::vector<PlannedCase> chosen_cases(std::vector<PlannedCase> cases, const std:
   return chosen;
 }
 
+bool has_preset_size(const PlannedCase& planned) {
+  const CaseRequest& request = planned.request;
+  return request.files.empty() && std::ranges::any_of(request.preset, [&](const auto& value) {
+           return std::holds_alternative<Index>(value.second) &&
+                  find(request.settings, value.first) == nullptr;
+         });
+}
+
 void drop_finished(std::vector<PlannedCase>& cases, const Results& earlier) {
   std::set<std::string> finished;
   for (const Measurement& row : earlier.measurements) finished.insert(case_key(row.workload, row.params));
@@ -104,6 +112,7 @@ std::vector<Job> plan_jobs(const Registry& registry, const Request& request,
 
 /// Analyses the one case alone, so that a long sweep does not analyse its first cases again and again.
 void add_case(Results& results, Outcome outcome) {
+  std::erase_if(outcome.rows, [](const Measurement& row) { return row.reason == kSlowRung; });
   Results one{results.provenance, results.machine, std::move(outcome.rows)};
   analyse(one);
   std::ranges::move(one.measurements, std::back_inserter(results.measurements));
@@ -122,6 +131,7 @@ Results run_experiment(const Registry& registry, Executor& executor, const Reque
     results.provenance.libraries["plugin " + plugin.filename().string()] = file_hash(plugin);
   }
   std::vector<PlannedCase> cases = chosen_cases(plan_cases(registry, experiment), request.cases);
+  if (std::ranges::any_of(cases, has_preset_size)) results.provenance.preset = experiment.preset;
   if (!request.out.empty()) check_writable(request.out);
   if (!request.save.empty()) check_writable(request.save + "/case");
   if (earlier != nullptr) {

@@ -92,7 +92,11 @@ Outcome Supervisor::measure(const Job& job, const Reporter& report) {
     auto answer = ask(rest, timeout_.value_or(default_timeout(job.planned)), report);
     const auto* failure = std::get_if<Failure>(&answer);
     if (failure == nullptr) return std::get<Outcome>(std::get<Message>(answer));
-    if (failure->during.stage == kInspecting && std::exchange(rest.inspect, false)) continue;
+    if (const std::string& stage = failure->during.stage;
+        std::ranges::count(kEvidenceStages, stage) > std::ranges::count(rest.given_up, stage)) {
+      rest.given_up.push_back(stage);
+      continue;
+    }
     const std::string reason = fmt::format("{}, while {}", failure->reason, failure->during.stage);
     const std::string& blamed = failure->during.contender;
     for (const Measurement& row : rest.rows) {

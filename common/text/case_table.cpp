@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "common/judge/audit.hpp"
@@ -74,9 +75,11 @@ std::string limit_cell(const Measurement& row) {
   return row.limit->name + (share == row.limit->shares.end() ? "" : ' ' + layout::percent(share->second));
 }
 
-std::string row_notes(const Measurement& row, bool best) {
-  Notes notes;
-  if (best) notes.push_back(row.device == kHostDevice ? "best CPU" : "best GPU");
+std::string row_notes(const Measurement& row, const std::string& standing) {
+  Notes notes{standing};
+  if (row.remembers) notes.emplace_back("remembers its inputs");
+  if (runs_no_kernel(row)) notes.emplace_back("ran no kernel");
+  if (hides_copies(row)) notes.emplace_back("makes copies of its own");
   if (row.sliced)
     notes.push_back("sliced" + (row.slice_fraction < 1 ? " to " + layout::percent(row.slice_fraction) : ""));
   if (row.ran_once) notes.emplace_back("ran once");
@@ -92,14 +95,21 @@ std::string row_notes(const Measurement& row, bool best) {
   return joined(notes);
 }
 
-std::set<const Measurement*> best_rows(const CaseRows& group) {
-  std::set<const Measurement*> best{best_row(group.cpu_side())};
+/// Of each side's best row, and of those that tie with it.
+std::map<const Measurement*, std::string> standings_of(const CaseRows& group) {
+  std::map<const Measurement*, std::string> standings;
+  const auto add = [&](const Rows& side, const std::string& name) {
+    const Measurement* best = best_row(side);
+    if (best == nullptr) return;
+    standings[best] = "best " + name;
+    for (const Measurement* row : tied_rows(side, *best)) standings[row] = "tied with the best";
+  };
+  add(group.cpu_side(), "CPU");
   for (const std::string& device : gpu_devices({&group, 1})) {
-    for (const std::string& transfer : transfer_modes({&group, 1}, device)) {
-      best.insert(best_row(group.side(device, transfer)));
-    }
+    for (const std::string& transfer : transfer_modes({&group, 1}, device))
+      add(group.side(device, transfer), "GPU");
   }
-  return best;
+  return standings;
 }
 
 std::set<std::string_view> contenders_that_ran(const Rows& rows) {
@@ -117,11 +127,14 @@ std::string rows_table(const CaseRows& group) {
   });
   const bool show_limit =
       std::ranges::any_of(group.rows, [](const auto* row) { return !limit_cell(*row).empty(); });
-  const auto best = best_rows(group);
+  auto standings = standings_of(group);
   const auto with_unit = std::ranges::find_if(group.rows, [](const auto* row) { return !row->unit.empty(); });
-  layout::Grid grid("lrlrrrl");
+  const bool show_busy =
+      std::ranges::any_of(group.rows, [](const auto* row) { return row->busy_cores.has_value(); });
+  layout::Grid grid("lrlrrrrl");
   grid.add({"contender", show_threads ? "threads" : "", show_transfer ? "transfer" : "", "time",
-            with_unit == group.rows.end() ? "" : (*with_unit)->unit, "of roof", show_limit ? "limit" : ""});
+            with_unit == group.rows.end() ? "" : (*with_unit)->unit, "of roof", show_busy ? "cores" : "",
+            show_limit ? "limit" : ""});
   // A contender that was skipped altogether gets one line, not one for each transfer mode.
   const auto ran = contenders_that_ran(group.rows);
   std::set<std::pair<std::string_view, std::string_view>> skipped;
@@ -133,8 +146,9 @@ std::string rows_table(const CaseRows& group) {
       cells.push_back(layout::duration(median(row->seconds)));
       cells.push_back(row->rate ? layout::with_prefix(*row->rate) : "");
       cells.push_back(row->roof_share ? layout::percent(*row->roof_share) : "");
+      cells.push_back(row->busy_cores ? fmt::format("{:.1f}", *row->busy_cores) : "");
       cells.push_back(limit_cell(*row));
-      grid.add(std::move(cells), row_notes(*row, best.contains(row)));
+      grid.add(std::move(cells), row_notes(*row, standings[row]));
       continue;
     }
     if (row->status == Status::skipped && !ran.contains(row->contender)) {
@@ -181,7 +195,9 @@ class LadderTable {
     if (!rung) return;
     if (rung->sliced) notes.emplace_back("from a sliced row");
     if (rung->ran_once) notes.emplace_back("from a row that ran once");
-    grid_.add({std::move(label), layout::factor(rung->factor)}, joined(std::move(notes)));
+    const bool rough = rung->sliced || rung->ran_once;
+    grid_.add({std::move(label), (rough ? layout::estimate : layout::factor)(rung->factor)},
+              joined(std::move(notes)));
   }
 
   void add(std::string_view copies, const Speedup& speedup) {

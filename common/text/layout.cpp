@@ -46,6 +46,12 @@ std::string interval(double low, double high) {
 
 std::string factor(double value) { return figure(value) + 'x'; }
 
+std::string estimate(double value) {
+  if (!(value >= 1e-4 && value < 1e9)) return fmt::format("{:.2g}x", value);
+  const double rounded = std::stod(fmt::format("{:.1e}", value));
+  return fmt::format("{:.{}f}x", rounded, std::max(decimals(rounded) - 1, 0));
+}
+
 std::string duration(double seconds) { return in_units(seconds * 1e9, {"ns", "us", "ms", "s"}); }
 
 std::string with_prefix(double value) { return in_units(value, {"", "k", "M", "G", "T", "P"}); }

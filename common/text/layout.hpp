@@ -10,12 +10,14 @@
 
 namespace fairspeed::layout {
 
-inline constexpr std::size_t kColumns = 110;
+inline constexpr std::size_t kColumns = 120;
 
 /// Three significant digits, or all whole ones: "0.0421", "5.30", "1234".
 std::string figure(double value);
 /// "5.30x"
 std::string factor(double value);
+/// "310000x": two digits, for a factor that rests on a scaled or single time.
+std::string estimate(double value);
 /// "[5.21, 5.38]", rounded outwards so that it never looks narrower than it is.
 std::string interval(double low, double high);
 /// "12.3 ms"

@@ -15,7 +15,7 @@ struct Mark {
 inline constexpr Mark kRough{"rough", "~",
                              "uses a time that was scaled up from a slice of the case, or taken only once"};
 inline constexpr Mark kUnqualified{
-    "unqualified", "*", "unqualified: a side has no verified tuned or library contender, timed in full"};
+    "unqualified", "*", "unqualified: a side was held back, or is not known to be tuned and right"};
 inline constexpr Mark kUndecided{"undecided", "?",
                                  "undecided: the interval includes 1, or there are too few samples for one"};
 

@@ -8,6 +8,7 @@
 #include "common/judge/cases.hpp"
 #include "common/judge/ladder.hpp"
 #include "common/judge/means.hpp"
+#include "common/text/headline.hpp"
 #include "common/text/layout.hpp"
 #include "common/text/legend.hpp"
 #include "common/text/tables.hpp"
@@ -21,15 +22,17 @@ using Cases = std::vector<CaseRows>;
 using Cells = std::vector<std::string>;
 
 // A longer title gets a line of its own, above its figures.
-constexpr std::size_t kWidestTitle = 48;
+constexpr std::size_t kWidestTitle = 40;
 constexpr std::size_t kMostNamed = 6;
 
 /// Formats factors with their marks, and explains the marks that it used.
 class Marks {
  public:
-  std::string cell(const std::optional<Rung>& rung) {
+  std::string cell(const std::optional<Rung>& rung, bool qualified = true) {
     if (!rung) return "- ";
-    return sign(kRough, rung->sliced || rung->ran_once) + layout::factor(rung->factor) + ' ';
+    const bool rough = rung->sliced || rung->ran_once;
+    return sign(kRough, rough) + (rough ? layout::estimate : layout::factor)(rung->factor) +
+           (qualified ? " " : sign(kUnqualified, true));
   }
 
   std::string cell(const Speedup* speedup) {
@@ -104,10 +107,15 @@ std::string gpu_name(const Machine& machine, const std::string& device, bool sev
   return several ? fmt::format("{} ({})", gpu->model, device) : gpu->model;
 }
 
-std::string dated(std::string headline, const Provenance& provenance) {
+std::string notes_paragraph(const Cells& notes) {
+  return notes.empty() ? "" : paragraph(fmt::format("{}", fmt::join(notes, " ")));
+}
+
+std::string heading(std::string headline, const Results& results, std::string_view device) {
+  const Provenance& provenance = results.provenance;
   if (!provenance.started.empty())
     headline += ", " + provenance.started.substr(0, provenance.started.find('T'));
-  return paragraph(headline) + '\n';
+  return paragraph(headline) + notes_paragraph(headline_notes(results, device)) + '\n';
 }
 
 std::string interval_cell(const Speedup* speedup) {
@@ -125,13 +133,15 @@ class SpeedupTable {
   SpeedupTable(const Cases& cases, const std::string& device)
       : cases_(cases), device_(device), modes_(transfer_modes(cases, device)), included_(modes_) {
     std::erase(included_, kResident);
-    grid_ = layout::Grid("lrrl" + std::string(included_.size(), 'r'));
+    grid_ = layout::Grid("lrrl" + std::string(included_.size() + 1, 'r'));
   }
 
   std::string text(std::size_t most_cases) {
-    add_line({"", "against one ", "fair, copies ", ""}, [](const auto&) { return "included "; });
-    add_line({"case", "naive thread ", "excluded ", "95% interval"},
-             [](const auto& mode) { return mode + ' '; });
+    grid_.add(with_included(
+        {"", "against one ", "fair, copies ", ""}, [](const auto&) { return "included "; }, "first "));
+    grid_.add(with_included(
+        {"case", "naive thread ", "excluded ", "95% interval"}, [](const auto& mode) { return mode + ' '; },
+        "call "));
     add_some(grid_, cases_, most_cases, [&](const CaseRows& group) { add_speedups(group); });
     const Means means = geometric_means(cases_, device_, modes_);
     if (means.cases > 1) add_means(means);
@@ -139,13 +149,11 @@ class SpeedupTable {
   }
 
  private:
-  Cells with_included(Cells cells, const auto& cell_of_mode) const {
+  /// A first call is from ordinary memory, so only a run with `pageable` rows has one.
+  Cells with_included(Cells cells, const auto& cell_of_mode, std::string first_call) const {
     for (const std::string& mode : included_) cells.push_back(cell_of_mode(mode));
+    if (std::ranges::count(included_, kPageable) > 0) cells.push_back(std::move(first_call));
     return cells;
-  }
-
-  void add_line(Cells cells, const auto& cell_of_mode) {
-    grid_.add(with_included(std::move(cells), cell_of_mode));
   }
 
   void add_speedups(const CaseRows& group) {
@@ -154,10 +162,12 @@ class SpeedupTable {
       return;
     }
     const Speedup* resident = group.speedup(device_, kResident);
+    const Ladder ladder = ladder_of(group, device_);
     add_case(grid_, group,
-             with_included({marks_.cell(ladder_of(group, device_).naive), marks_.cell(resident),
-                            interval_cell(resident)},
-                           [&](const auto& mode) { return marks_.cell(group.speedup(device_, mode)); }));
+             with_included(
+                 {marks_.cell(ladder.naive), marks_.cell(resident), interval_cell(resident)},
+                 [&](const auto& mode) { return marks_.cell(group.speedup(device_, mode)); },
+                 marks_.cell(ladder.first_call, ladder.first_call_qualified)));
   }
 
   void add_means(const Means& means) {
@@ -165,9 +175,9 @@ class SpeedupTable {
       const auto mean = means.by_transfer.find(mode);
       return mean == means.by_transfer.end() ? "- " : layout::factor(mean->second) + ' ';
     };
-    add_line({"geometric mean of " + layout::counted(means.workloads.size(), "workload"),
-              marks_.cell(means.naive), cell(std::string(kResident)), ""},
-             cell);
+    grid_.add(with_included({"geometric mean of " + layout::counted(means.workloads.size(), "workload"),
+                             marks_.cell(means.naive), cell(std::string(kResident)), ""},
+                            cell, marks_.cell(means.first_call)));
   }
 
   static std::string left_out(const Means& means) {
@@ -250,12 +260,12 @@ std::string render_summary(const Results& results, std::size_t most_cases) {
   std::string text;
   if (devices.empty()) {
     text = paragraph(why_no_gpu(results), "", 2) +
-           dated("The CPU side on " + cpu_name(results), results.provenance) + cpu_table(cases, most_cases);
+           heading("The CPU side on " + cpu_name(results), results, "") + cpu_table(cases, most_cases);
   }
   for (const std::string& device : devices) {
     if (!text.empty()) text += '\n';
-    text += dated(gpu_name(results.machine, device, devices.size() > 1) + " against " + cpu_name(results),
-                  results.provenance);
+    text += heading(gpu_name(results.machine, device, devices.size() > 1) + " against " + cpu_name(results),
+                    results, device);
     Cases own = cases;
     // A further device need not have a contender for every workload.
     if (device != devices.front()) {

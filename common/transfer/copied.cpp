@@ -6,9 +6,7 @@
 namespace fairspeed {
 namespace {
 
-const Primer& primer_of(const Route& route) {
-  return route.platform().kept<Primer>(route.contender.device());
-}
+const Primer& primer_of(const Route& route) { return route.platform().kept<Primer>(route.device); }
 
 }  // namespace
 
@@ -40,7 +38,7 @@ void Pinned::prime() { primer_of(route_).prime(route_.queue, HostMemory::pinned)
 void Pageable::prime() { primer_of(route_).prime(route_.queue, HostMemory::ordinary); }
 
 Staged::Staged(const Route& route, BufferSet host)
-    : Copied(route, std::move(host)), stager_(route.platform().kept<Stager>(route.contender.device())) {}
+    : Copied(route, std::move(host)), stager_(route.platform().kept<Stager>(route.device)) {}
 
 void Staged::prepare() { poison_inputs(route_.queue, route_.specs, route_.resident); }
 

@@ -37,10 +37,9 @@ const ModeKind& mode_kind(std::string_view name) {
 }
 
 std::unique_ptr<Mode> make_mode(std::string_view name, const Route& route) {
-  const std::string device = route.contender.device();
-  if (device == kHostDevice) return std::make_unique<OnHost>(route);
+  if (route.on_host()) return std::make_unique<OnHost>(route);
   const ModeKind& kind = mode_kind(name);
-  const BufferSet& host = kind.pinned ? route.workspace.pinned(device) : route.workspace.ordinary();
+  const BufferSet& host = kind.pinned ? route.workspace.pinned(route.device) : route.workspace.ordinary();
   return kind.make(route, narrowed(host, route.specs));
 }
 

@@ -16,6 +16,7 @@ namespace fairspeed {
 struct Route {
   Workspace& workspace;
   const Contender& contender;
+  std::string device;
   const Case& part;
   std::vector<BufferSpec> specs;
   BufferSet resident;  ///< In the memory of the contender's device.
@@ -23,6 +24,10 @@ struct Route {
   Caller& caller;
 
   Platform& platform() const { return workspace.platform(); }
+  bool on_host() const { return device == kHostDevice; }
+  void restore(const InputSet& inputs, Restore which = Restore::all) const {
+    workspace.restore(device, resident, inputs, which);
+  }
 };
 
 class Mode {

@@ -27,8 +27,8 @@ Overlapped::Overlapped(const Route& route, BufferSet host) : route_(route), host
 }
 
 std::unique_ptr<Stages> Overlapped::cut_into(Index parts) const {
-  return std::make_unique<Stages>(route_.platform().device(route_.contender.device()), route_.contender,
-                                  route_.part, parts, route_.resident, host_);
+  return std::make_unique<Stages>(route_.platform().device(route_.device), route_.contender, route_.part,
+                                  parts, route_.resident, host_);
 }
 
 // More parts hide more of the copies, but a kernel on too few items leaves part of the GPU idle.
@@ -51,7 +51,7 @@ void Overlapped::tune(FunctionRef<double()> usual_seconds) {
 void Overlapped::prepare() { poison_inputs(route_.queue, route_.specs, route_.resident); }
 
 void Overlapped::prime() {
-  stages_->prime(route_.platform().kept<Primer>(route_.contender.device()).scratch(HostMemory::pinned));
+  stages_->prime(route_.platform().kept<Primer>(route_.device).scratch(HostMemory::pinned));
 }
 
 void Overlapped::perform(bool /*phases*/) {

@@ -18,7 +18,7 @@ class OnHost final : public Mode {
 
 class Resident final : public Mode {
  public:
-  Resident(const Route& route, BufferSet host) : route_(route), host_(std::move(host)) {}
+  Resident(const Route& route, BufferSet host);
 
   const BufferSet& host() const override { return host_; }
   bool uses_host() const override { return false; }

@@ -56,6 +56,7 @@ def _headline(results: Results) -> list[Table]:
             case.title,
             marks.rung(naive_factor(case, device)),
             *(marks.speedup(case.speedup(device, mode)) for mode in transfers),
+            marks.first_call(case.ladder(device)),
             named(best(results, case)),
             named(best(results, case, device, transfers[0])),
         )
@@ -68,10 +69,11 @@ def _headline(results: Results) -> list[Table]:
     columns = [Column("Case", kind="name"), Column("Against one naive thread")]
     columns += [Column(f"Fair, {wording.copies(mode)}") for mode in transfers]
     columns += [
+        Column("First call"),
         Column("Best CPU", kind="name"),
         Column(f"Best GPU, {wording.copies(transfers[0])}", kind="name"),
     ]
-    notes = marks.legend() + left_out(means) + findings.caveats(results)
+    notes = marks.legend() + left_out(means) + results.headline_notes(device) + findings.caveats(results)
     return [Table(wording.dated_hardware(results, device) + ":", columns, rows, notes)]
 
 

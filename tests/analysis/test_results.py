@@ -9,7 +9,7 @@ import pytest
 
 import made_up
 from fairspeed import InputError, cli
-from fairspeed.model.ratios import paired_ratio, unpaired_ratio
+from fairspeed.model.ratios import ratio_of
 from fairspeed.model.results import Results
 
 EXAMPLE = Path(__file__).parent.parent / "data" / "results-format-1.json"
@@ -57,9 +57,8 @@ def test_best_rows_and_their_ratios():
     cpu, gpu = results.best_row(case.side()), results.best_row(case.side("cuda"))
     assert cpu.contender == "cpu/tuned"
     assert results.best_row([]) is None
-    paired, stored = paired_ratio(cpu, gpu, seed=1), case.speedup("cuda")
-    assert (paired.value, paired.low, paired.high) == (stored.ratio, stored.low, stored.high)
-    assert unpaired_ratio(cpu, gpu, seed=1).low < paired.low
+    ratio, stored = ratio_of(cpu, gpu), case.speedup("cuda")
+    assert stored.low < ratio.low < ratio.value == stored.ratio < ratio.high < stored.high
 
 
 def test_the_audit_reaches_python():

@@ -17,7 +17,7 @@ def test_failures_get_a_status_and_no_time_and_the_rest_are_kept(probe):
         "cpu/hangs": ("timeout", "no answer"),
         "cpu/throws": ("crashed", "no luck"),
         "cpu/scribbles": ("wrong", "'step', which is read-only"),
-        "cpu/first-call-only": ("wrong", "last timed call"),
+        "cpu/first-call-only": ("wrong", "timed call 2"),
         "cpu/missing": ("skipped", "install it"),
         "mock/idle": ("wrong", "totals or products differ"),
         "mock/breaks-device": ("crashed", "illegal address"),

@@ -26,6 +26,20 @@ def test_planted_faults_are_caught(run, plugin, workload):
     assert {row["contender"].split("-")[1] for row in tried} >= {"control", "nothing", "damage"}
 
 
+def test_remembered_answers_are_caught_by_address_and_by_content(run, plugin, workload):
+    sizes = (one for one in workload["params"] if isinstance(one["default"], int) and one["max"] >= 2**10)
+    small = [f"--set={one['name']}={max(one['min'], min(one['default'] or 16, 16))}" for one in sizes]
+    contenders = ["cpu/by-*", "cpu/tuned"]
+    done = run(workload["name"], *plugin("remembering"), *small, contenders=contenders, status=1)
+    outcomes = {(row["contender"], row["status"], row["remembers"]) for row in done.rows}
+    assert outcomes == {
+        ("cpu/by-address", "wrong", False),
+        ("cpu/by-content", "ok", True),
+        ("cpu/tuned", "ok", False),
+    }
+    assert "[remembered]" in done.stdout
+
+
 def test_the_ladder_is_whole(workload, build):
     names = {contender["name"] for contender in workload["contenders"]}
     assert names >= {"cpu/naive", "cpu/threaded", "cpu/tuned"}

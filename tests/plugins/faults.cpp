@@ -1,7 +1,7 @@
 // CPU contenders of the probe that misbehave, or that watch how the harness treats them.
 #include <atomic>
 #include <cstdio>
-#include <optional>
+#include <map>
 
 #include "common/core/stopwatch.hpp"
 #include "tests/plugins/probe.hpp"
@@ -43,7 +43,8 @@ struct FirstCallOnly {
   bool called = false;
 };
 
-/// Fails if set-up can see more than the constants, or if any call starts from other data than the first.
+/// Fails if set-up can see more than the constants, or if a call starts from data that an earlier one has
+/// written.
 struct Recorder {
   Recorder(const Probe&, const Buffers& constants, Context&) {
     if (constants.scale[0] != 3) throw std::runtime_error("set-up lacks the constants");
@@ -51,12 +52,12 @@ struct Recorder {
   }
   void run(const Probe& problem, const Buffers& buffers, Context& context) {
     const std::vector<std::uint32_t> given(buffers.total.begin(), buffers.total.end());
-    if (!first) first = given;
-    if (given != first) throw std::runtime_error("inout data was not restored");
+    if (given != first.try_emplace(buffers.step[0], given).first->second)
+      throw std::runtime_error("inout data was not restored");
     if (buffers.product[0] != 0xffffffff) throw std::runtime_error("the output was not poisoned");
     solve(problem, buffers, context);
   }
-  std::optional<std::vector<std::uint32_t>> first;
+  std::map<std::uint32_t, std::vector<std::uint32_t>> first;  ///< By the set of inputs.
 };
 
 std::atomic<bool> spinning = false;

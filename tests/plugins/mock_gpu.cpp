@@ -20,6 +20,7 @@ constexpr double kKernelSeconds = 0.002;
 
 std::recursive_mutex device_lock;
 int evictions = 0;
+Trace traced;
 
 /// The work of one queue.
 class Tasks {
@@ -61,13 +62,23 @@ class MockQueue final : public Queue {
     for (Tasks& tasks : std::views::reverse(all_tasks)) tasks.run_first(tasks.added());
   }
   void upload(const View& to, const void* from) override {
+    traced.upload_bytes += static_cast<Index>(to.bytes());
     tasks_.add([=] { move_bytes(to.pointer(), from, to.bytes()); });
   }
   void download(void* to, const View& from) override {
+    traced.download_bytes += static_cast<Index>(from.bytes());
     tasks_.add([=] { move_bytes(to, from.pointer(), from.bytes()); });
   }
   void fill(const View& view, std::uint8_t byte) override {
     tasks_.add([=] { std::memset(view.pointer(), byte, view.bytes()); });
+  }
+  void copy(const View& to, const View& from) override {
+    tasks_.add([=] { std::memcpy(to.pointer(), from.pointer(), to.bytes()); });
+  }
+  Trace trace(FunctionRef<void()> work) override {
+    traced = {};
+    work();
+    return traced;
   }
   void evict_caches() override { ++evictions; }
   void wake() override {}
@@ -159,6 +170,7 @@ void launch(const Probe& problem, const Probe::Buffers& buffers, Context& contex
   if (broken) throw std::runtime_error("an earlier error is still there");
   if (reinterpret_cast<std::uintptr_t>(buffers.total.data()) % 256 != 0)
     throw std::runtime_error("misaligned");
+  ++traced.kernels;
   tasks_of(context.queue()).add([&problem, buffers, &context] {
     sleep(kSlowness * kKernelSeconds);
     solve(problem, buffers, context);
@@ -180,6 +192,23 @@ void rehearsed(const Probe& problem, const Probe::Buffers& buffers, Context& con
   static int calls = 0;
   if (++calls < 2 * evictions - 4) throw std::runtime_error("its host code was cold");
   launch<0>(problem, buffers, context);
+}
+
+/// Computes on the host, which the mock's memory allows without a copy.
+void on_host(const Probe& problem, const Probe::Buffers& buffers, Context& context) {
+  context.queue().finish();
+  solve(problem, buffers, context);
+}
+
+/// Reads back all of its output, or only a scalar.
+template <bool kAll>
+void reads_back(const Probe& problem, const Probe::Buffers& buffers, Context& context) {
+  launch<0>(problem, buffers, context);
+  View part = buffers.product.view();
+  part.shape = {kAll ? problem.n : 1};
+  std::vector<std::uint32_t> on_host(part.shape.elements());
+  for (int copy = 0; copy < 2; ++copy) context.queue().download(on_host.data(), part);
+  context.queue().finish();
 }
 
 void idle(const Probe&, const Probe::Buffers&, Context&) {}
@@ -204,6 +233,10 @@ FAIRSPEED_CONTENDER(Probe, "mock/coarse", Tier::library, launch<0>, {.arithmetic
 FAIRSPEED_CONTENDER(Probe, "mock/breaks-device", Tier::naive, breaks_device);
 FAIRSPEED_CONTENDER(Probe, "mock/whole-only", Tier::step, whole_only);
 FAIRSPEED_CONTENDER(Probe, "mock/rehearsed", Tier::step, rehearsed);
+FAIRSPEED_CONTENDER(Probe, "mock/on-host", Tier::library, on_host);
+FAIRSPEED_CONTENDER(Probe, "mock/hides-copies", Tier::library, reads_back<true>);
+FAIRSPEED_CONTENDER(Probe, "mock/reads-scalar", Tier::library, reads_back<false>);
+FAIRSPEED_CONTENDER(Probe, "mock/slow-rung", Tier::naive, launch<30>);
 FAIRSPEED_CONTENDER(Probe, "mock/idle", Tier::library, idle);
 
 }  // namespace

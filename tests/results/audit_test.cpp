@@ -139,15 +139,6 @@ TEST_F(Audit, SmallCaseAndWarmCache) {
   EXPECT_EQ(speedup().warnings.size(), 2);
 }
 
-TEST_F(Audit, PilotOverturnedOnlyWhenItIsClear) {
-  add("cpu/mkl", Tier::library, 0.0197).pilot_seconds = {0.03};
-  EXPECT_EQ(codes(), Codes{});
-  row("cpu/mkl").seconds = samples_around(0.015);
-  EXPECT_EQ(codes(), Codes{"pilot-overturned"});
-  row("cpu/mkl").seconds = {0.015, 0.015, 0.04};
-  EXPECT_EQ(codes(), Codes{});
-}
-
 TEST_F(Audit, FailedContenderAndSkippedLibrary) {
   add_untimed("cpu/mkl", Status::skipped, "not found");
   add_untimed("cuda/cublas", Status::timeout, "");
@@ -160,6 +151,15 @@ TEST_F(Audit, DifferentMachines) {
   EXPECT_FALSE(row("cuda/tuned").roof_share);
   row("cpu/tuned").machine = "cluster";
   EXPECT_EQ(codes(), Codes{});
+}
+
+TEST_F(Audit, ASharedOrSlowedCpuIsNamedAndAccusesNobody) {
+  row("cpu/tuned").host_load = HostLoad{0.5, 1.1};
+  EXPECT_EQ(codes(), Codes{});
+  row("cpu/tuned").host_load = HostLoad{13, 1.6};
+  row("cpu/tuned").busy_cores = 3;
+  EXPECT_EQ(codes(), (Codes{"shared-cpu", "slowed-cpu"}));
+  EXPECT_TRUE(speedup().qualified);
 }
 
 }  // namespace

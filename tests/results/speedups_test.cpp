@@ -32,11 +32,19 @@ TEST_F(Speedups, ATieOrNoIntervalIsUndecided) {
   EXPECT_FALSE(speedup(kPinned).low);
 }
 
-TEST_F(Speedups, ThePilotChoosesAndFreshRoundsGiveTheRatio) {
+TEST_F(Speedups, TheBestRowIsTheFastestWhateverThePilotThought) {
   row("cpu/tuned").pilot_seconds = {0.019};
-  add("cpu/mkl", Tier::library, 0.021).pilot_seconds = {0.018};
+  add("cpu/mkl", Tier::library, 0.025).pilot_seconds = {0.018};
+  EXPECT_EQ(speedup().cpu, "cpu/tuned");
+  EXPECT_THAT(speedup().ties, ElementsAre());
+}
+
+TEST_F(Speedups, AmongTiesThePilotChoosesSoThatNoiseFlattersNoSide) {
+  row("cpu/tuned").pilot_seconds = {0.019};
+  add("cpu/mkl", Tier::library, 0.02002).pilot_seconds = {0.018};
   EXPECT_EQ(speedup().cpu, "cpu/mkl");
-  EXPECT_DOUBLE_EQ(speedup().ratio, 21);
+  EXPECT_DOUBLE_EQ(speedup().ratio, 20.02);
+  EXPECT_THAT(speedup().ties, ElementsAre("cpu/tuned"));
 }
 
 TEST_F(Speedups, OtherArithmeticNeverSetsOne) {

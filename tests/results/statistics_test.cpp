@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/core/random.hpp"
+#include "common/stats/ratio.hpp"
 
 namespace fairspeed {
 namespace {
@@ -86,7 +87,7 @@ class AgainstItself : public testing::TestWithParam<Shape> {
     for (int trial = 0; trial < kTrials; ++trial) {
       const Timings a(Random(2 * trial), processes, rounds, spread);
       const Timings b(Random(2 * trial + 1), processes, rounds, spread);
-      const Ratio ratio = ratio_of(a.samples(), b.samples(), trial);
+      const Ratio ratio = ratio_of(a.samples(), b.samples());
       EXPECT_TRUE(contains(ratio, ratio.value));
       EXPECT_EQ(ratio.processes, processes);
       undecided += contains(ratio, 1);
@@ -95,17 +96,8 @@ class AgainstItself : public testing::TestWithParam<Shape> {
   }
 };
 
-TEST_P(AgainstItself, PairedIsUndecidedAbout95TimesIn100) {
-  const double share = undecided_share(paired_ratio);
-  EXPECT_GE(share, 0.925);
-  EXPECT_LE(share, 0.99);
-}
-
-TEST_P(AgainstItself, UnpairedIsUndecidedAbout95TimesIn100) {
-  const double share =
-      undecided_share([](Samples a, Samples b, int seed) { return unpaired_ratio(a, b, 0.95, seed); });
-  EXPECT_GE(share, 0.925);
-  EXPECT_LE(share, 0.99);
+TEST_P(AgainstItself, IsUndecidedAtLeast93TimesIn100) {
+  EXPECT_GE(undecided_share([](Samples a, Samples b) { return ratio_of(a, b); }), 0.93);
 }
 
 INSTANTIATE_TEST_SUITE_P(Statistics, AgainstItself,
@@ -115,71 +107,96 @@ INSTANTIATE_TEST_SUITE_P(Statistics, AgainstItself,
 TEST(Statistics, ARealDifferenceIsFound) {
   Timings slow(Random(1), 1, 30);
   for (double& seconds : slow.seconds) seconds *= 1.1;
-  const Ratio ratio = paired_ratio(slow.samples(), Timings(Random(2), 1, 30).samples(), 1);
+  const Ratio ratio = ratio_of(slow.samples(), Timings(Random(2), 1, 30).samples());
   EXPECT_GT(ratio.interval.value().low, 1);
   EXPECT_TRUE(contains(ratio, 1.1));
 }
 
-TEST(Statistics, PairingCancelsDriftThatHitsBothSides) {
-  Values slow;
-  Values fast;
-  for (int round = 0; round < 20; ++round) {
-    fast.push_back(1 + 0.1 * round);
-    slow.push_back(2 * fast.back());
+/// Around a median of 1, with this correlation between neighbours.
+Values correlated(int seed, int rounds, double correlation) {
+  Values seconds;
+  double level = normal(Random(seed), rounds);
+  for (int i = 0; i < rounds; ++i) {
+    level = correlation * level + std::sqrt(1 - correlation * correlation) * normal(Random(seed), i);
+    seconds.push_back(std::exp(0.05 * level));
   }
-  const Interval paired = paired_ratio({slow}, {fast}, 1).interval.value();
-  EXPECT_EQ(paired.low, 2);
-  EXPECT_EQ(paired.high, 2);
-  EXPECT_GT(unpaired_ratio({slow}, {fast}, 0.95, 1).interval.value().high, 2.2);
+  return seconds;
 }
 
-TEST(Statistics, RoundsPairWithinEachProcessOverTheCommonPrefix) {
-  const Values slow{2, 4, 6, 8, 20, 40, 60, 80};
-  const Values fast{1, 2, 3, 4, 7, 10, 20, 30, 40};
-  const Ratio ratio = paired_ratio({slow, std::vector{4, 4}}, {fast, std::vector{5, 4}}, 1);
-  EXPECT_EQ(ratio.value, 2);
-  EXPECT_NEAR(ratio.interval.value().low, 2, 1e-12);
-  EXPECT_NEAR(ratio.interval->high, 2, 1e-12);
+TEST(Statistics, IntervalsCoverCorrelatedSeriesAndTheirReruns) {
+  const Values steady(200, 1.0);
+  int true_ratios = 0;
+  int reruns = 0;
+  for (int seed = 0; seed < 100; ++seed) {
+    const Ratio ratio = repeatable_ratio({correlated(seed, 200, 0.7)}, {steady});
+    true_ratios += contains(ratio, 1);
+    reruns += contains(ratio, median(correlated(seed + 100, 200, 0.7)));
+  }
+  EXPECT_GE(true_ratios, 95);
+  EXPECT_GE(reruns, 85);
 }
 
-TEST(Statistics, TheIntervalHoldsTheRatioWhenOneSideHasMoreRounds) {
-  Values longer(8, 1.0);
-  longer.resize(30, 0.5);
-  const Ratio ratio = paired_ratio({Values(8, 1.0)}, {longer}, 1);
-  EXPECT_EQ(ratio.value, 2);
-  EXPECT_TRUE(contains(ratio, 2) && contains(ratio, 1));
+/// Of a percentile bootstrap that takes the samples to be independent.
+double bootstrap_width(const Values& seconds) {
+  Values medians;
+  Values resample(seconds.size());
+  for (int draw = 0; draw < 200; ++draw) {
+    for (Index i = 0; i < std::ssize(seconds); ++i)
+      resample[i] = seconds[Random(draw).below(i, std::ssize(seconds))];
+    medians.push_back(median(resample));
+  }
+  return quantile(medians, 0.975) - quantile(medians, 0.025);
+}
+
+TEST(Statistics, IndependentSeriesPayLittleForThat) {
+  for (const int rounds : {20, 200}) {
+    double ours = 0;
+    double plain = 0;
+    for (int seed = 0; seed < 100; ++seed) {
+      const Values seconds = correlated(seed, rounds, 0);
+      const Interval interval = repeatable_ratio({seconds}, {Values(rounds, 1.0)}).interval.value();
+      ours += interval.high - interval.low;
+      plain += bootstrap_width(seconds);
+    }
+    EXPECT_LT(ours / plain, 1.4) << rounds;
+  }
+}
+
+TEST(Statistics, DriftOnOneSideIsNotCancelled) {
+  Values drifting;
+  for (int round = 0; round < 20; ++round) drifting.push_back(1 + 0.01 * round);
+  const Interval interval = ratio_of({drifting}, {Values(20, 1.0)}).interval.value();
+  EXPECT_LE(interval.low, 1.01);
+  EXPECT_GE(interval.high, 1.18);
 }
 
 TEST(Statistics, TheSpreadBetweenProcessesIsAStudentInterval) {
-  // Quantiles from a table of Student's t; the logs below have a standard error of 0.1 / (k - 1).
-  for (const auto& [processes, quantile] :
-       {std::pair{2, 12.706}, {3, 4.303}, {4, 3.182}, {5, 2.776}, {8, 2.365}}) {
-    Values slow(8, std::exp(0.1 * processes / (processes - 1)));
-    slow.resize(8 * static_cast<std::size_t>(processes), 1.0);
-    const std::vector<int> counts(processes, 8);
-    const Interval found =
-        paired_ratio({slow, counts}, {Values(slow.size(), 1.0), counts}, 1).interval.value();
-    EXPECT_NEAR(std::log(found.high / found.low) / 2 / (0.1 / (processes - 1)), quantile, 1e-3) << processes;
+  for (const auto& [freedom, from_a_table] : {std::pair{1, 12.706}, {2, 4.303}, {7, 2.365}, {1000, 1.962}}) {
+    EXPECT_NEAR(student_quantile(0.95, freedom), from_a_table, 1e-3);
   }
+  Values slow(8, std::exp(0.1));
+  slow.resize(16, std::exp(-0.1));
+  const std::vector counts{8, 8};
+  const Interval found = ratio_of({slow, counts}, {Values(16, 1.0), counts}).interval.value();
+  EXPECT_NEAR(std::log(found.high / found.low) / 2, 0.4303, 1e-3);
 }
 
 TEST(Statistics, TooFewSamplesGiveNoInterval) {
   const Values few(kMinIntervalSamples - 1, 2.0);
   const Values many(100, 1.0);
-  EXPECT_EQ(paired_ratio({few}, {many}, 1).value, 2);
-  EXPECT_FALSE(paired_ratio({few}, {many}, 1).interval);
-  EXPECT_FALSE(unpaired_ratio({many}, {few}, 0.95, 1).interval);
+  EXPECT_EQ(ratio_of({few}, {many}).value, 2);
+  EXPECT_FALSE(ratio_of({few}, {many}).interval);
+  EXPECT_FALSE(ratio_of({many}, {few}).interval);
 }
 
-TEST(Statistics, AHigherConfidenceIsWiderAndASeedRepeats) {
+TEST(Statistics, AHigherConfidenceIsWider) {
   const Timings a(Random(1), 1, 40);
   const Timings b(Random(2), 1, 25);
   const auto at = [&](double confidence) {
-    return unpaired_ratio(a.samples(), b.samples(), confidence, 7).interval.value();
+    return ratio_of(a.samples(), b.samples(), confidence).interval.value();
   };
   EXPECT_LT(at(0.999).low, at(0.9).low);
   EXPECT_GT(at(0.999).high, at(0.9).high);
-  EXPECT_EQ(at(0.9).low, at(0.9).low);
 }
 
 }  // namespace

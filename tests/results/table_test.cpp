@@ -33,6 +33,9 @@ TEST(Layout, Figures) {
   EXPECT_EQ(layout::factor(0.042149), "0.0421x");
   EXPECT_EQ(layout::factor(9.996), "10.0x");
   EXPECT_EQ(layout::factor(51234.4), "51234x");
+  EXPECT_EQ(layout::estimate(311179), "310000x");
+  EXPECT_EQ(layout::estimate(9.96), "10x");
+  EXPECT_EQ(layout::estimate(0.863), "0.86x");
   EXPECT_EQ(layout::duration(0.9996), "1.00 s");
   EXPECT_EQ(layout::duration(12.34e-6), "12.3 us");
   EXPECT_EQ(layout::with_prefix(9.69e11), "969 G");
@@ -43,8 +46,9 @@ TEST(Layout, Figures) {
 TEST_F(Table, TheAnswerComesFirst) {
   add_case("sort", 1 << 26, 0.25);
   EXPECT_THAT(summary(), StartsWith("Example GPU against Example CPU (16 threads), 2026-01-02\n"));
-  EXPECT_THAT(summary(), HasSubstr(" sort n=2^26 400x 5.00x [5.00, 5.00] 1.25x 0.500x\n"));
-  EXPECT_THAT(summary(), HasSubstr(" geometric mean of 2 workloads 800x 10.0x 2.50x 1.00x\n"));
+  EXPECT_THAT(summary(), HasSubstr(" sort n=2^26 400x 5.00x [4.95, 5.05] 1.25x 0.500x 0.500x\n"));
+  EXPECT_THAT(summary(), HasSubstr(" geometric mean of 2 workloads 800x 10.0x 2.50x 1.00x 1.00x\n"));
+  EXPECT_THAT(summary(), HasSubstr("the GPU has 20.0x the memory bandwidth and 20.0x the f32 arithmetic."));
   EXPECT_THAT(whole(), StartsWith(summary()));
   EXPECT_THAT(whole(), HasSubstr("describe one process"));
 }
@@ -71,8 +75,8 @@ TEST_F(Table, ACaseShowsItsRowsAndLadder) {
         " cpu/tuned 20.0 ms 500 G 50% arithmetic 50% best CPU\n",
         " link 75% best GPU, up 50% kernel 25% down 25%\n",
         " cuda/tf32 resident 100 us 100 T in tf32: not compared\n",
-        " / using 16 threads 10.0x from a sliced row\n", " / SIMD and cache tuning 8.00x\n",
-        " / copies 4.00x\n", " fair speedup, copies included (pinned) 5.00x [5.00, 5.00]\n",
+        " / using 16 threads 10x from a sliced row\n", " / SIMD and cache tuning 8.00x\n",
+        " / copies 4.00x\n", " fair speedup, copies included (pinned) 5.00x [4.95, 5.05]\n",
         " first call, from ordinary memory 2.00x"}) {
     EXPECT_THAT(whole(), HasSubstr(line));
   }
@@ -86,7 +90,7 @@ TEST_F(Table, ThreadsShowWhereTheyDiffer) {
 
 TEST_F(Table, UnqualifiedIsMarkedEverywhere) {
   remove("cpu/tuned");
-  EXPECT_THAT(summary(), HasSubstr("160x* [160, 160] 40.0x* 16.0x*\n * unqualified"));
+  EXPECT_THAT(summary(), HasSubstr("160x* [158, 162] 40.0x* 16.0x* 16.0x*\n * unqualified"));
   EXPECT_THAT(whole(), Not(HasSubstr("fair speedup")));
   EXPECT_EQ(occurrences(whole(), "unqualified speedup"), 3);
   add_case("sort", 1, 1);

@@ -4,9 +4,15 @@ from fairspeed import _core
 from fairspeed.advice.break_even import BreakEven
 from fairspeed.advice.model import seconds_of
 from fairspeed.advice.worth import Outcome, Questions, Worth
-from fairspeed.model.records import OVERLAPPED, RESIDENT
+from fairspeed.model.records import OVERLAPPED, PAGEABLE, PINNED, RESIDENT, STAGED
 from fairspeed.model.sweeps import setting
 from fairspeed.text.wording import joules, sentence, series
+
+_MEMORY = {
+    PINNED: "from pinned memory",
+    STAGED: "through pinned chunks on several threads",
+    OVERLAPPED: "from pinned memory while it computes",
+}
 
 
 def _how(transfer: str) -> str:
@@ -34,10 +40,27 @@ def _leading(worth: Worth) -> tuple[Outcome | None, Outcome | None]:
 
 
 def verdict(worth: Worth) -> str:
+    unqualified = any(one and not one.qualified for one in _leading(worth))
+    return _winner(worth) + " This rests on an unqualified speedup." * unqualified
+
+
+def _wins_with_copies(worth: Worth, fastest: Outcome) -> str:
+    """Most programs keep their data in ordinary memory, so the answer says which memory it assumes."""
+    ordinary = next((one for one in worth.modes if one.transfer == PAGEABLE and not one.modelled), None)
+    if ordinary and ordinary.verdict == "gpu":
+        return "The GPU wins, even if every call copies its data from ordinary memory."
+    rest = "was not measured"
+    if ordinary:
+        rest = "loses" if ordinary.verdict == "cpu" else "is undecided"
+    how = _MEMORY.get(fastest.transfer, _how(fastest.transfer))
+    return f"The GPU wins if every call copies its data {how}; a plain copy of ordinary memory {rest}."
+
+
+def _winner(worth: Worth) -> str:
     resident, copying = _leading(worth)
     kernel, included = resident and resident.verdict, copying and copying.verdict
-    if included == "gpu":
-        return "The GPU wins, even if every call copies its data."
+    if copying and included == "gpu":
+        return _wins_with_copies(worth, copying)
     if kernel == "gpu":
         if included == "cpu":
             return "The GPU wins only if the data stays on it."

@@ -85,7 +85,10 @@ def _verdict(claim: Claim, trials: list[Trial], unlike: dict[str, str]) -> tuple
             f"the nearest measured case has {listed}, so its figures are only for orientation",
         )
     if not all(speedup.qualified for trial in trials for speedup in trial.evidence.fair):
-        return NOT_TESTABLE, "the speedups here are unqualified: a side lacks verified, tuned code"
+        return (
+            NOT_TESTABLE,
+            "the speedups here are unqualified: a side was held back, or lacks verified, tuned code",
+        )
 
     here = Span.of([end for trial in trials if trial.method for end in trial.method.same_method])
     least = 0 if claim.bound == "up to" else claim.factor.low

@@ -70,8 +70,8 @@ class Judge:
     def _change(self, old: Measurement, new: Measurement) -> Change:
         measured = min(len(old.process_samples), len(new.process_samples)) >= _ENOUGH_PROCESSES
         old_counts, new_counts = (row.process_samples if measured else [] for row in (old, new))
-        ratio, low, high, _ = _core.unpaired_ratio(
-            new.seconds, new_counts, old.seconds, old_counts, self.confidence, 1
+        ratio, low, high, _ = _core.ratio_of(
+            new.seconds, new_counts, old.seconds, old_counts, self.confidence
         )
         # A time scaled from a slice has a bias that a time of the whole case lacks.
         if not low or not high or old.sliced != new.sliced:

@@ -47,7 +47,9 @@ class Provenance:
     build_type: str
     compilers: dict[str, Compiler]
     libraries: dict[str, str]
+    environment: dict[str, str]
     experiment: Experiment
+    preset: str
     complete: bool
     elapsed_seconds: float
 
@@ -77,6 +79,12 @@ class CpuInfo:
 
 
 @dataclass(frozen=True)
+class AuditWarning:
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
 class GpuInfo:
     device: str
     id: int
@@ -86,6 +94,7 @@ class GpuInfo:
     cache_bytes: int
     memory_bytes: int
     driver: str
+    handicaps: list[AuditWarning]
 
 
 @dataclass(frozen=True)
@@ -150,6 +159,21 @@ class KernelInfo:
 
 
 @dataclass(frozen=True)
+class HostLoad:
+    other_cores: float | None
+    slowdown: float
+
+
+@dataclass(frozen=True)
+class Trace:
+    kernels: int
+    kernel_seconds: float
+    upload_bytes: int
+    download_bytes: int
+    device_bytes: int
+
+
+@dataclass(frozen=True)
 class Work:
     items: float
     flops: float
@@ -162,12 +186,6 @@ class Work:
     upload_bytes: float | None
     download_bytes: float | None
     constant_bytes: float | None
-
-
-@dataclass(frozen=True)
-class AuditWarning:
-    code: str
-    message: str
 
 
 @dataclass(frozen=True)
@@ -204,6 +222,12 @@ class Measurement:
     energy: Energy | None
     clocks: Clocks | None
     kernels: list[KernelInfo]
+    busy_cores: float | None
+    host_load: HostLoad | None
+    trace: Trace | None
+    no_trace_reason: str
+    fresh_seconds: list[float]
+    remembers: bool
     sliced: bool
     slice_fraction: float
     ran_once: bool
@@ -233,7 +257,9 @@ class Speedup:
     high: float | None
     processes: int
     verdict: Literal["gpu", "cpu", "undecided"]
+    ties: list[str]
     qualified: bool
+    unqualified_by: list[str]
     warnings: list[AuditWarning]
 
 

@@ -16,15 +16,7 @@ class Ratio:
     processes: int
 
 
-def paired_ratio(over: Measurement, under: Measurement, seed: int) -> Ratio:
-    """For rows of one case in one file, which took turns. The interval is a 95% one."""
+def ratio_of(over: Measurement, under: Measurement) -> Ratio:
+    """With a 95% interval."""
     samples = over.seconds, over.process_samples, under.seconds, under.process_samples
-    return Ratio(*_core.paired_ratio(*samples, seed))
-
-
-def unpaired_ratio(
-    over: Measurement, under: Measurement, seed: int, confidence: float = _core.CONFIDENCE
-) -> Ratio:
-    """For rows from separate runs."""
-    samples = over.seconds, over.process_samples, under.seconds, under.process_samples
-    return Ratio(*_core.unpaired_ratio(*samples, confidence, seed))
+    return Ratio(*_core.ratio_of(*samples, _core.CONFIDENCE))

@@ -95,6 +95,7 @@ class Means:
     by_transfer: dict[str, float]
     naive: Rung | None
     cores: Rung | None
+    first_call: Rung | None
     left_out: list[tuple[Case, str]]
 
 
@@ -172,7 +173,7 @@ class Results:
             self.transfer_modes(device) if transfers is None else transfers,
         )
         fields["left_out"] = [(self.case(key), reason) for key, reason in fields["left_out"]]
-        return Means(**fields | _rungs(fields, "naive", "cores"))
+        return Means(**fields | _rungs(fields, "naive", "cores", "first_call"))
 
     def audit_machine(self) -> list[AuditWarning]:
         """The warnings that hold for every row of this build on this machine."""
@@ -185,6 +186,10 @@ class Results:
     def audit_row(self, row: Measurement) -> list[AuditWarning]:
         """The warnings about one row by itself."""
         return decode(list[AuditWarning], self._loaded.audit_row(self._row_index[row]))
+
+    def headline_notes(self, device: str) -> list[str]:
+        """Sentences that belong beside a device's speedups: roofs, preset, a busy CPU, and what unqualifies."""
+        return self._loaded.headline_notes(device)
 
     def render(self) -> str:
         """What `fairspeed show` prints."""

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from fairspeed import _core
 from fairspeed.model.fields import Speedup
 from fairspeed.model.records import Measurement
 from fairspeed.model.results import Case, Rung
 from fairspeed.plots.names import params_text
+from fairspeed.text import wording
 from fairspeed.text.legend import Mark
 from fairspeed.text.markup import Cell
 
@@ -55,8 +55,9 @@ def is_doubtful(marks: Marks) -> bool:
     return bool(marks - {Mark.ROUGH, Mark.UNDECIDED})
 
 
-def times(value: float) -> str:
-    return f"{value:,.0f}×" if 1e4 <= value < 1e9 else f"{_core.figure(value)}×"
+def times(value: float, rough: bool = False) -> str:
+    text = (wording.estimate if rough else wording.factor)(value)
+    return f"{float(text[:-1]):,.0f}×" if 1e4 <= value < 1e9 else text
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,8 @@ class Factor:
 
     @property
     def text(self) -> str:
-        return signs(self.marks & {Mark.ROUGH}) + times(self.value) + signs(self.marks - {Mark.ROUGH})
+        rough = Mark.ROUGH in self.marks
+        return Mark.ROUGH.sign * rough + times(self.value, rough) + signs(self.marks - {Mark.ROUGH})
 
     def cells(self) -> list[Cell]:
         return [self.value, self.low, self.high, words(self.marks)]

@@ -52,8 +52,7 @@ def draw(view: View) -> Plot:
     em = sheet.em
     left, right = sheet.left + _Y_AXIS * em, sheet.right - 0.5 * em
     cases = view.at_most(max(1, int((right - left) / (_LABEL_PITCH * em))), list(best))
-    seed = view.results.provenance.seed
-    points = {case: [_Point(row, _rate(row, seed)) for row in best[case]] for case in cases}
+    points = {case: [_Point(row, _rate(row)) for row in best[case]] for case in cases}
     every = [point for own in points.values() for point in own]
     peaks = {
         (point.row.device, point.row.arithmetic): roofs[point.row.device][point.row.arithmetic]
@@ -108,10 +107,10 @@ def _best_rows(view: View, case: Case, devices: list[str]) -> list[Measurement]:
     ]
 
 
-def _rate(row: Measurement, seed: int) -> Factor:
+def _rate(row: Measurement) -> Factor:
     flops = [row.work.flops] * len(row.seconds)
-    value, low, high, _ = _core.paired_ratio(
-        flops, row.process_samples, row.seconds, row.process_samples, seed
+    value, low, high, _ = _core.ratio_of(
+        flops, row.process_samples, row.seconds, row.process_samples, _core.CONFIDENCE
     )
     return Factor(value, low, high, marks_of_rows(row))
 

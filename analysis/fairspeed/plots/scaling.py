@@ -4,7 +4,7 @@ from typing import Any
 
 from matplotlib.lines import Line2D
 
-from fairspeed.model.ratios import paired_ratio, unpaired_ratio
+from fairspeed.model.ratios import ratio_of
 from fairspeed.model.records import CPU, Measurement
 from fairspeed.model.results import Case
 from fairspeed.model.sweeps import grouped
@@ -32,12 +32,11 @@ def draw(view: View) -> Plot:
     if not view.settings.series and len(available) > _MOST_SERIES:
         view.notes.append(f"Of {len(available)} contenders, only the first {_MOST_SERIES} are drawn.")
     cases = view.at_most(MOST_PANELS, [case for case, rows in sweeps.items() if rows.keys() & series])
-    seed = view.results.provenance.seed
 
     panels: list[Panel] = []
     table: list[list[Cell]] = [[*FACTOR_COLUMNS, "threads", "median_seconds"]]
     for case in cases:
-        curves = {name: _curve(sweeps[case][name], seed) for name in series if name in sweeps[case]}
+        curves = {name: _curve(sweeps[case][name]) for name in series if name in sweeps[case]}
         ideal = max(curve[-1][0] / curve[0][0] for curve in curves.values())
         panels.append(Panel(view.label(case), "threads", curves, plain, x_base=2, y_base=2, y_holds=ideal))
         for name, curve in curves.items():
@@ -73,10 +72,9 @@ def _sweeps(case: Case) -> dict[str, list[Measurement]]:
     return {name: group for name, group in groups.items() if group[0].threads < group[-1].threads}
 
 
-def _curve(rows: list[Measurement], seed: int) -> Curve:
+def _curve(rows: list[Measurement]) -> Curve:
     curve: Curve = [(rows[0].threads, Factor(1, marks=marks_of_rows(rows[0])))]
     for row in rows[1:]:
-        # Rows from another tool did not take turns.
-        ratio = (paired_ratio if row.verified and rows[0].verified else unpaired_ratio)(rows[0], row, seed)
+        ratio = ratio_of(rows[0], row)
         curve.append((row.threads, Factor(ratio.value, ratio.low, ratio.high, marks_of_rows(rows[0], row))))
     return curve

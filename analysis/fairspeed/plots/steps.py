@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
-from fairspeed.model.ratios import paired_ratio
+from fairspeed.model.ratios import ratio_of
 from fairspeed.model.records import CPU, Measurement
 from fairspeed.model.results import Case
 from fairspeed.model.steps import stages
@@ -75,7 +75,7 @@ def draw(view: View) -> Plot:
 
 def _steps(view: View, case: Case, device: str) -> list[_Step]:
     def factor(slower: Measurement, faster: Measurement) -> Factor:
-        ratio = paired_ratio(slower, faster, view.results.provenance.seed)
+        ratio = ratio_of(slower, faster)
         return Factor(ratio.value, ratio.low, ratio.high, marks_of_rows(slower, faster))
 
     rows = stages(case, device)

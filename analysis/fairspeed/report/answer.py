@@ -29,7 +29,7 @@ def answer(results: Results, device: str) -> Answer:
     if results.transfers and results.only_transfers:
         return _link_answer(results, results.transfers)
     if not device:
-        return Answer(hardware, {}, [_why_no_gpu(results)])
+        return Answer(hardware, {}, [_why_no_gpu(results), *results.headline_notes("")])
     if not any(speedup.device == device for speedup in results.speedups):
         return Answer(hardware, {}, ["There is no speedup: no case has a comparable time on both sides."])
 
@@ -41,7 +41,7 @@ def answer(results: Results, device: str) -> Answer:
         figures = _case_figures(results, compared[0], device)
         sentences = [f"The figures are for {compared[0].title}."]
     elif means.cases:
-        labels = [_NAIVE, *(f"fair, {wording.copies(mode)}" for mode in transfers)]
+        labels = [_NAIVE, *(f"fair, {wording.copies(mode)}" for mode in transfers), wording.FIRST_CALL]
         figures = dict(zip(labels, map(Cell, mean_texts(means, transfers, Marks())), strict=True))
         workloads, cases = _core.counted(len(means.workloads), "workload"), _core.counted(means.cases, "case")
         sentences = [
@@ -51,7 +51,12 @@ def answer(results: Results, device: str) -> Answer:
     else:
         sentences = ["No case has a fair speedup in every transfer mode, so there is no mean."]
     shown = {label: cell for label, cell in figures.items() if cell.text != MISSING}
-    return Answer(hardware, shown, sentences, [_verdicts(results, device, mode) for mode in transfers])
+    return Answer(
+        hardware,
+        shown,
+        sentences + results.headline_notes(device),
+        [_verdicts(results, device, mode) for mode in transfers],
+    )
 
 
 def _link_answer(results: Results, survey: Transfers) -> Answer:
@@ -77,7 +82,7 @@ def _case_figures(results: Results, case: Case, device: str) -> dict[str, Cell]:
             f"{marks.time(best(results, case))} / {marks.time(best(results, case, device, speedup.transfer))}"
         )
         figures[label] = Cell(marks.speedup(speedup), times, wording.interval(speedup))
-    return figures
+    return figures | {wording.FIRST_CALL: Cell(marks.first_call(case.ladder(device)))}
 
 
 def _verdicts(results: Results, device: str, transfer: str) -> str:

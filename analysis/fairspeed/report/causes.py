@@ -3,7 +3,7 @@
 from itertools import combinations, pairwise
 
 from fairspeed import _core
-from fairspeed.model.ratios import paired_ratio
+from fairspeed.model.ratios import ratio_of
 from fairspeed.model.records import RESIDENT, Measurement
 from fairspeed.model.results import Case, Results
 from fairspeed.model.steps import all_stages
@@ -22,9 +22,9 @@ def limit_name(row: Measurement) -> str:
     return row.limit.name.replace("-", " ") if row.limit and row.limit.name in row.limit.shares else ""
 
 
-def _ratio(results: Results, one: Measurement, other: Measurement) -> Cell:
+def _ratio(one: Measurement, other: Measurement) -> Cell:
     """How many times as fast as `one` the `other` is."""
-    ratio = paired_ratio(one, other, results.provenance.seed)
+    ratio = ratio_of(one, other)
     interval = _core.interval(ratio.low, ratio.high) if ratio.low and ratio.high else ""
     return Cell(Mark.ROUGH.sign * (one.rough or other.rough) + wording.factor(ratio.value), aside=interval)
 
@@ -35,7 +35,7 @@ def step_tables(results: Results) -> list[Table]:
     def rows_of(case: Case) -> list[Row]:
         rows = []
         for stages in all_stages(case):
-            gains = [Cell(), *(_ratio(results, *pair) for pair in pairwise(stages))]
+            gains = [Cell(), *(_ratio(*pair) for pair in pairwise(stages))]
             rows += [
                 Row([Cell(row.contender), Cell(marks.time(row)), gain, Cell(limit_name(row))])
                 for row, gain in zip(stages, gains, strict=True)
@@ -125,7 +125,7 @@ def _api_table(results: Results, first: str, second: str) -> list[Table]:
             Row(
                 [
                     *map(Cell, (one.transfer, marks.time(one), marks.time(other))),
-                    _ratio(results, one, other),
+                    _ratio(one, other),
                     Cell(_build_time(one, other)),
                 ]
             )

@@ -7,6 +7,7 @@ from fairspeed.model.records import CPU, TRANSFER_MODES
 from fairspeed.model.results import Case, Results
 from fairspeed.report.speedups import best, devices, naive_factor
 from fairspeed.text import wording
+from fairspeed.text.legend import Mark
 from fairspeed.text.markup import latex
 from fairspeed.text.wording import MISSING, Marks
 
@@ -44,6 +45,8 @@ def _headline(results: Results) -> dict[str, str]:
         "Cases": str(means.cases),
         "Naive": Marks().rung(means.naive),
         **{mode.title(): speedups.get(mode, MISSING) for mode in TRANSFER_MODES},
+        "FirstCall": Marks().rung(means.first_call),
+        "Conditions": " ".join(results.headline_notes(device)) or MISSING,
     }
 
 
@@ -69,9 +72,11 @@ def _fields(results: Results, case: Case) -> dict[str, str]:
     for number, device in enumerate(devices(results)):
         prefix = f"{device}-" * (number > 0)
         fields[prefix + "naive"] = marks.rung(naive_factor(case, device))
+        fields[prefix + "first-call"] = marks.first_call(case.ladder(device))
         for speedup in (one for one in case.speedups if one.device == device):
             name = prefix + speedup.transfer
             fields[name] = marks.speedup(speedup)
-            fields[f"{name}-interval"] = wording.interval(speedup) or MISSING
+            doubt = marks.mark(Mark.UNQUALIFIED, not speedup.qualified and speedup.low is not None)
+            fields[f"{name}-interval"] = wording.interval(speedup) + doubt or MISSING
             fields[f"{name}-time"] = marks.time(best(results, case, device, speedup.transfer))
     return fields

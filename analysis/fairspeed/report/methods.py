@@ -35,10 +35,16 @@ def methods(results: Results) -> str:
         sentences += _statistics(results)
     if other := wording.series(row.arithmetic for row in timed if in_other_arithmetic(row)):
         sentences.append(f"Contenders in another arithmetic than the problem's ({other}) set no speedup.")
+    sentences += results.headline_notes(next(iter(results.gpu_devices()), ""))
     sentences += findings.caveats(results)
     if codes := sorted({warning.code for warning in findings.warnings(results)}):
         sentences.append(f"The fairness audit raised these warnings: {wording.series(codes)}.")
     return " ".join(sentences)
+
+
+def _has_evidence(results: Results) -> bool:
+    """False for a file of version 0.1.0, which checked only a row's first and last calls."""
+    return any(row.busy_cores is not None or row.no_trace_reason or row.trace for row in results.measurements)
 
 
 def _with(name: str, *details: object) -> str:
@@ -88,6 +94,10 @@ def _protocol(results: Results, rows: list[Measurement]) -> list[str]:
         "verifier checked each contender's output before its time was accepted.",
         "Times are host wall times from the start of the work to its completion, without set-up.",
     ]
+    if any(row.fresh_seconds for row in rows):
+        sentences.append(
+            "The output of every timed call was checked, and each contender ended on inputs that it had not seen."
+        )
     if counts := wording.thread_counts(results):
         sentences.append(f"The CPU side used {_span(counts)} thread{'s' * (counts != [1])}.")
     if repeated := [row for row in rows if not row.ran_once]:
@@ -132,21 +142,17 @@ def _transfers(modes: list[str]) -> list[str]:
 
 
 def _statistics(results: Results) -> list[str]:
-    pilot = ", each chosen in a separate pilot" * any(row.pilot_seconds for row in results.measurements)
-    sentences = [
-        f"A speedup is the median time of the best CPU contender over that of the best GPU one{pilot}."
-    ]
+    sentences = ["A speedup is the median time of the best CPU contender over that of the best GPU one."]
     if not all(speedup.qualified for speedup in results.speedups):
         sentences.append(
-            "It is unqualified, and stays out of means, unless both sides have a verified tuned or library "
-            "contender that was timed in full."
+            "It is unqualified, and stays out of means, where a side was held back or has no verified tuned or "
+            "library contender that was timed in full."
         )
     if processes := [speedup.processes for speedup in results.speedups if speedup.low is not None]:
-        paired = all(row.verified and not row.machine for row in results.measurements)
         scope = f"cover the spread between {_span(processes)} processes"
+        kind = "intervals that allow for correlated samples" if _has_evidence(results) else "intervals"
         sentences.append(
-            f"Intervals are {_core.CONFIDENCE:.0%} bootstrap intervals{' over paired rounds' * paired}, and "
-            f"{scope if max(processes) > 1 else 'describe one process'}."
+            f"We give {_core.CONFIDENCE:.0%} {kind}; they {scope if max(processes) > 1 else 'describe one process'}."
         )
     if any(results.means(device).cases > 1 for device in results.gpu_devices()):
         sentences.append(

@@ -4,11 +4,11 @@ from fairspeed import _core
 from fairspeed.model.records import CPU, PAGEABLE, RESIDENT, Measurement
 from fairspeed.model.results import Case, Ladder, Means, Results, Rung
 from fairspeed.text import wording
-from fairspeed.text.legend import Mark
 from fairspeed.text.table import Cell, Column, Row, Table
 from fairspeed.text.wording import MISSING, Marks
 
 _CASE = Column("Case", kind="name")
+_FIRST_CALL = " A first call adds set-up and the upload of constant data, from ordinary memory."
 
 
 def devices(results: Results) -> list[str]:
@@ -33,8 +33,9 @@ def naive_factor(case: Case, device: str) -> Rung | None:
 
 
 def mean_texts(means: Means, transfers: list[str], marks: Marks) -> list[str]:
-    """The mean naive factor, then the mean speedup of each transfer mode."""
-    return [marks.rung(means.naive), *(wording.factor(means.by_transfer[mode]) for mode in transfers)]
+    """The mean naive factor, the mean speedup of each transfer mode, and that of the first call."""
+    speedups = (wording.factor(means.by_transfer[mode]) for mode in transfers)
+    return [marks.rung(means.naive), *speedups, marks.rung(means.first_call)]
 
 
 def left_out(means: Means) -> list[str]:
@@ -83,7 +84,7 @@ def _speedup_table(results: Results, device: str) -> Table:
             speedup, gpu = case.speedup(device, transfer), best(results, case, device, transfer)
             timed = f"{marks.time(gpu)}, {gpu.contender}" if gpu else ""
             cells.append(Cell(marks.speedup(speedup), timed, wording.interval(speedup) if speedup else ""))
-        rows.append(Row(cells))
+        rows.append(Row([*cells, _first_call_cell(case, case.ladder(device), marks)]))
 
     means = results.means(device, cases)
     if means.cases > 1:
@@ -95,6 +96,7 @@ def _speedup_table(results: Results, device: str) -> Table:
         Column("Speedup, copies", "excluded" if mode == RESIDENT else f"included ({mode})")
         for mode in transfers
     ]
+    columns.append(Column("First", "call"))
     if device:
         caption = (
             f"Speedups: {wording.hardware(results, device)}. Each is the best CPU time over the GPU time "
@@ -105,7 +107,10 @@ def _speedup_table(results: Results, device: str) -> Table:
     if any(naive_factor(case, device) for case in results.cases):
         under = "the GPU's with copies excluded" if device else "the best"
         caption += f" The naive factor is one naive thread's time, below it, over {under}."
-    return Table(caption, columns, rows, marks.legend() + left_out(means)).without_empty_columns()
+    if any(ladder.first_call for case in cases for ladder in case.ladders):
+        caption += _FIRST_CALL
+    notes = marks.legend() + left_out(means) + results.headline_notes(device)
+    return Table(caption, columns, rows, notes).without_empty_columns()
 
 
 def _first_call_time(case: Case, contender: str, transfer: str) -> str:
@@ -116,13 +121,12 @@ def _first_call_time(case: Case, contender: str, transfer: str) -> str:
     return wording.duration(min(sum(filter(None, seconds)) for seconds in parts))
 
 
-def _first_call_cell(case: Case, ladder: Ladder, marks: Marks) -> Cell:
-    if ladder.first_call is None:
+def _first_call_cell(case: Case, ladder: Ladder | None, marks: Marks) -> Cell:
+    if ladder is None or ladder.first_call is None:
         return Cell(MISSING)
     cpu = _first_call_time(case, ladder.first_call_cpu, RESIDENT)
     gpu = _first_call_time(case, ladder.first_call_gpu, PAGEABLE)
-    text = marks.rung(ladder.first_call) + marks.mark(Mark.UNQUALIFIED, not ladder.first_call_qualified)
-    return Cell(text, f"{cpu} / {gpu}")
+    return Cell(marks.first_call(ladder), f"{cpu} / {gpu}")
 
 
 def _ladder_cells(results: Results, case: Case, ladder: Ladder, transfer: str, marks: Marks) -> list[Cell]:
@@ -170,7 +174,7 @@ def _ladder_table(results: Results, device: str) -> Table:
             Column("Speedup, copies", f"included ({transfer})"),
             Column("First", "call"),
         ]
-        caption += " A first call adds set-up and the upload of constant data, from ordinary memory."
+        caption += _FIRST_CALL
     rows = [
         Row([_case_cell(case), *_ladder_cells(results, case, ladder, transfer, marks)])
         for case in results.cases

@@ -6,15 +6,21 @@ from dataclasses import dataclass, field
 from fairspeed import _core
 from fairspeed.model.fields import Speedup
 from fairspeed.model.records import CPU, RESIDENT, Machine, Measurement
-from fairspeed.model.results import Results, Rung
+from fairspeed.model.results import Ladder, Results, Rung
 from fairspeed.text.legend import Mark, legend
 
 MISSING = "–"
+FIRST_CALL = "first call, from ordinary memory"
 _MOST_LISTED = 6
 
 
 def factor(value: float) -> str:
     return _core.figure(value) + "×"
+
+
+def estimate(value: float) -> str:
+    """Two digits, for a factor that rests on a scaled or single time."""
+    return _core.estimate(value).replace("x", "×")
 
 
 def duration(seconds: float) -> str:
@@ -123,7 +129,14 @@ class Marks:
         return mark.sign
 
     def rung(self, rung: Rung | None) -> str:
-        return MISSING if rung is None else self.mark(Mark.ROUGH, rung.rough) + factor(rung.factor)
+        if rung is None:
+            return MISSING
+        return self.mark(Mark.ROUGH, rung.rough) + (estimate if rung.rough else factor)(rung.factor)
+
+    def first_call(self, ladder: Ladder | None) -> str:
+        if ladder is None or ladder.first_call is None:
+            return MISSING
+        return self.rung(ladder.first_call) + self.mark(Mark.UNQUALIFIED, not ladder.first_call_qualified)
 
     def speedup(self, speedup: Speedup | None) -> str:
         if speedup is None:

@@ -1,0 +1,115 @@
+"""Python contenders that do not do the whole job on the clock, and honest ones that look a little like them."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import fairspeed
+from fairspeed import Contender
+
+QUICK = {"budget": 0.05, "progress": False, "opencl": "none"}
+VALUES = np.random.default_rng(1).random(4096, np.float32)
+
+
+def sorting(code):
+    contender = Contender("cpu/planted", code, tier="tuned", single_threaded=True)
+    (row,) = fairspeed.run(
+        "sort", n=4096, payload="none", only="cpu/planted", contenders=contender, **QUICK
+    ).measurements
+    return row
+
+
+def paired(function, *arguments, **options):
+    return fairspeed.speedup(function, None, *arguments, **options, **QUICK).measurements[0]
+
+
+def replaying(function):
+    kept = []
+
+    def replay(keys):
+        kept[:] = kept or [function(keys)]
+        return kept[0].copy()
+
+    return replay
+
+
+def test_a_copy_of_the_first_answer_is_wrong():
+    assert sorting(replaying(np.sort)).status == "wrong"
+
+
+def test_so_it_is_on_a_users_own_arrays():
+    row = paired(replaying(np.sort), VALUES, reference=np.sort)
+    assert row.status == "wrong" and "had not seen" in row.reason
+
+
+def test_a_lookup_by_content_sets_no_speedup():
+    kept = {}
+
+    def look_up(keys):
+        if keys.tobytes() not in kept:
+            time.sleep(0.1)
+            kept[keys.tobytes()] = np.sort(keys)
+        return kept[keys.tobytes()].copy()
+
+    row = sorting(look_up)
+    assert row.status == "ok" and row.remembers and len(row.fresh_seconds) == 3
+
+
+def test_an_answer_that_is_wrong_on_some_calls_is_wrong():
+    random = np.random.default_rng(0)
+
+    def racy(keys):
+        return np.sort(keys) * np.uint32(random.random() > 0.25)
+
+    assert sorting(racy).status == "wrong"
+
+
+def test_work_that_is_left_to_a_thread_is_wrong():
+    def later(keys, sorted):
+        time.sleep(0.001)
+        sorted[...] = np.sort(keys)
+
+    with ThreadPoolExecutor(1) as pool:
+        assert sorting(lambda keys, sorted: pool.submit(later, keys, sorted)).status == "wrong"
+
+
+def test_work_in_wake_is_wrong():
+    class Early:
+        held = None
+
+        def wake(self):
+            if self.held:
+                self.held[1][...] = np.sort(self.held[0])
+
+        def run(self, keys, sorted):
+            if not self.held:
+                self.held = keys, sorted
+                self.wake()
+
+    assert sorting(Early).status == "wrong"
+
+
+def test_an_answer_of_zeros_is_said_to_prove_nothing():
+    row = paired(np.zeros_like, -VALUES, reference=lambda x: np.maximum(x, 0))
+    assert [warning.code for warning in row.warnings if "proves nothing" in warning.message] == ["weak-check"]
+
+
+def test_varying_last_bits_and_answers_that_small_changes_leave_alone_are_honest():
+    random = np.random.default_rng(0)
+    for function in (lambda x: random.permutation(x).sum(), lambda x: x > 2**-30, lambda x: np.sign(x - 2)):
+        row = paired(function, VALUES)
+        assert row.status == "ok" and not row.remembers, row.reason
+
+
+@pytest.mark.parametrize("hangs", [False, True])
+def test_a_probe_that_raises_or_hangs_proves_nothing(hangs):
+    def choosy(x):
+        while not np.array_equal(x, VALUES):
+            if not hangs:
+                raise ValueError("not my data")
+        return x + 1
+
+    row = paired(choosy, VALUES)
+    assert row.status == "ok" and row.seconds, row.reason
