@@ -2,7 +2,9 @@
 // Prints the median seconds of a contender that is called back to back, with nothing of the protocol around
 // it. A GPU's time is printed a second time after a traced call, which must have left no overhead behind.
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
+#include <thread>
 
 #include "common/core/error.hpp"
 #include "common/core/random.hpp"
@@ -39,6 +41,11 @@ double median_seconds(Instance& instance, Views views, Context& context, bool co
   queue.execute([&] { instance.run(views, context); });
   for (const Stopwatch loop; loop.seconds() < kSeconds || seconds.size() < kLeastCalls;) {
     if (cold) queue.evict_caches();
+    if (cold && instance.has_own_threads()) {
+      // The threads that evicted the caches spin for a while, on the cores that the library's threads need.
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+      instance.wake();
+    }
     queue.finish();
     const Stopwatch clock;
     queue.execute([&] { instance.run(views, context); });
