@@ -13,6 +13,7 @@
 #include "common/core/environment.hpp"
 #include "common/core/error.hpp"
 #include "common/core/installation.hpp"
+#include "common/core/openmp.hpp"
 #include "common/core/plugin.hpp"
 #include "common/core/text.hpp"
 
@@ -99,11 +100,13 @@ void Registry::load(const std::filesystem::path& library) {
   void* entry = dlsym(handle, "fairspeed_plugin");
   if (entry == nullptr) throw InputError(fmt::format("{} is not a fairspeed plugin", library.string()));
   if (!entry_points_.insert(entry).second) return;
+  const std::size_t known = contenders_.size();
   const int version = reinterpret_cast<PluginEntry>(entry)(kInterfaceVersion, this);
   if (version != kInterfaceVersion) {
     throw InputError(fmt::format("{} was built for plugin interface {}, and this is {}; rebuild it",
                                  library.string(), version, kInterfaceVersion));
   }
+  for (std::size_t i = known; i < contenders_.size(); ++i) govern_openmp(contenders_[i], handle);
 }
 
 std::vector<const Workload*> Registry::workloads() const {

@@ -1,5 +1,6 @@
 #include "common/run/run.hpp"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -34,6 +35,15 @@ std::string code_version(const Provenance& provenance) {
     if (name.starts_with("plugin ")) text += fmt::format(" with {} ({})", name, hash);
   }
   return text;
+}
+
+/// What `fairspeed_add_plugin` noted in a plugin that is loaded.
+std::optional<Compiler> plugin_compiler(const std::filesystem::path& plugin) {
+  void* const library = dlopen(std::filesystem::absolute(plugin).c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  if (library == nullptr) return std::nullopt;
+  const auto* const noted = static_cast<const char* const*>(dlsym(library, "fairspeed_plugin_compiler"));
+  if (noted == nullptr) return std::nullopt;
+  return Compiler{noted[0], std::string(trim(noted[1]))};
 }
 
 /// A file describes one machine and one build, so it cannot be finished on another.
@@ -129,6 +139,8 @@ Results run_experiment(const Registry& registry, Executor& executor, const Reque
   Results results{current_provenance(experiment, request.command)};
   for (const std::filesystem::path plugin : experiment.plugins) {
     results.provenance.libraries["plugin " + plugin.filename().string()] = file_hash(plugin);
+    if (const auto compiler = plugin_compiler(plugin))
+      results.provenance.compilers["plugin " + plugin.filename().string()] = *compiler;
   }
   std::vector<PlannedCase> cases = chosen_cases(plan_cases(registry, experiment), request.cases);
   if (std::ranges::any_of(cases, has_preset_size)) results.provenance.preset = experiment.preset;
