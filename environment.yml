@@ -33,12 +33,14 @@ dependencies:
   - xxhash
   - zlib
   # part: python
+  - cloudpickle
   - jsonschema
   - matplotlib-base
   - numpy
   - pandas
   - pytest
   - pytest-xdist
+  - scipy
   - threadpoolctl
   # part: pocl
   - pocl-cpu>=7

@@ -94,13 +94,16 @@ class PythonCase final : public Case {
     });
   }
 
-  Check verify(Views before, Views after) const override {
+  Check verify(Views before, Views after) const override { return verify_in("", before, after); }
+
+  Check verify_in(std::string_view arithmetic, Views before, Views after) const override {
     const auto read = [&](Views views) {
       return lend_views(views, specs_, kHost, [](Role) { return false; });
     };
     return in_workload([&] {
-      const auto [error, tolerance, detail] =
-          adapter().attr("verify")(read(before), read(after)).cast<std::tuple<double, double, std::string>>();
+      const auto [error, tolerance, detail] = adapter()
+                                                  .attr("verify")(arithmetic, read(before), read(after))
+                                                  .cast<std::tuple<double, double, std::string>>();
       return Check{error, tolerance, detail};
     });
   }
@@ -117,8 +120,9 @@ class PythonCase final : public Case {
 
 class PythonInstance final : public GuestInstance {
  public:
-  PythonInstance(const py::object& adapter, const Case& of, Views constants, int threads, DLDevice device)
-      : specs_(of.buffers()), device_(device) {
+  PythonInstance(const py::object& adapter, const Case& of, Views constants, Context& context,
+                 DLDevice device)
+      : specs_(of.buffers()), device_(device), queue_(context.queue()) {
     py::list specs;
     for (const auto& [name, dtype, role, shape, counter] : specs_) {
       const std::vector<Index> extents(shape.extents().begin(), shape.extents().end());
@@ -126,7 +130,7 @@ class PythonInstance final : public GuestInstance {
     }
     const auto* in_python = dynamic_cast<const PythonCase*>(&of);
     const py::object python_case = in_python != nullptr ? in_python->adapter() : py::none();
-    call_ = hold(adapter.attr("set_up")(python_case, of.params(), specs, lent(constants), threads));
+    call_ = hold(adapter.attr("set_up")(python_case, of.params(), specs, lent(constants), context.threads()));
     run_ = hold(call_->attr("run"));
     wake_ = hold(call_->attr("wake"));
   }
@@ -152,7 +156,10 @@ class PythonInstance final : public GuestInstance {
   }
 
   void store() override {
-    in_contender([&] { call_->attr("store")(); });
+    const std::vector<View> returned = answer();
+    for (std::size_t i = 0; i < returned.size(); ++i) {
+      if (returned[i].pointer() != views_[i].pointer()) queue_.copy(views_[i], returned[i]);
+    }
   }
 
   void interrupt() override {
@@ -182,6 +189,7 @@ class PythonInstance final : public GuestInstance {
 
   std::vector<BufferSpec> specs_;
   DLDevice device_;
+  Queue& queue_;
   std::vector<View> views_;
   unsigned long thread_ = PyThread_get_thread_ident();
   Held call_;
@@ -217,9 +225,7 @@ Contender to_contender(const py::object& adapter, int gpu) {
     const DLDevice device =
         on_host ? kHost : DLDevice{static_cast<DLDeviceType>(context.device().dlpack_type()), gpu};
     std::unique_ptr<Instance> instance;
-    in_contender([&] {
-      instance = std::make_unique<PythonInstance>(*held, of, constants, context.threads(), device);
-    });
+    in_contender([&] { instance = std::make_unique<PythonInstance>(*held, of, constants, context, device); });
     return instance;
   };
   return contender;

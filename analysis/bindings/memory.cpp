@@ -1,4 +1,6 @@
 // _core.Memory: a buffer's bytes, lent without a copy through DLPack or, on the host, the buffer protocol.
+#include <pybind11/stl.h>
+
 #include <cstdint>
 
 #include "analysis/bindings/measure.hpp"
@@ -18,6 +20,9 @@ struct Memory {
   std::int64_t bytes;
   DLDevice device;
   bool writable;
+  // As DLPack shows it.
+  DLDataType element{.code = kDLUInt, .bits = 8, .lanes = 1};
+  std::vector<std::int64_t> shape{bytes};
 };
 
 struct Export {
@@ -30,9 +35,9 @@ py::capsule to_dlpack(const Memory& memory, const py::kwargs& /*options*/) {
   auto* made = std::make_unique<Export>(memory).release();
   made->tensor = {.dl_tensor = {.data = memory.data,
                                 .device = memory.device,
-                                .ndim = 1,
-                                .dtype = {.code = kDLUInt, .bits = 8, .lanes = 1},
-                                .shape = &made->memory.bytes},
+                                .ndim = static_cast<std::int32_t>(memory.shape.size()),
+                                .dtype = memory.element,
+                                .shape = made->memory.shape.data()},
                   .manager_ctx = made,
                   .deleter = [](DLManagedTensor* self) {
                     std::default_delete<Export>()(static_cast<Export*>(self->manager_ctx));
@@ -64,6 +69,12 @@ py::list lend_views(Views views, const std::vector<BufferSpec>& specs, DLDevice 
 void bind_memory(py::module_& module) {
   py::class_<Memory>(module, "Memory", py::buffer_protocol())
       .def("address", [](const Memory& self) { return reinterpret_cast<std::uintptr_t>(self.data); })
+      .def("typed",
+           [](Memory self, std::uint8_t code, std::uint8_t bits, std::vector<std::int64_t> shape) {
+             self.element = {.code = code, .bits = bits, .lanes = 1};
+             self.shape = std::move(shape);
+             return self;
+           })
       .def("__dlpack__", to_dlpack)
       .def("__dlpack_device__",
            [](const Memory& self) {

@@ -13,10 +13,10 @@ __all__ = [
 
 if TYPE_CHECKING:
     from fairspeed.api.buffers import Constant, InOut, Input, Output
+    from fairspeed.api.comparing import speedup
     from fairspeed.api.contender import Contender
     from fairspeed.api.failure import Skipped
     from fairspeed.api.notebook import Results, load
-    from fairspeed.api.pair import speedup
     from fairspeed.api.running import run
     from fairspeed.api.workload import Check, Work, Workload
 else:
@@ -24,7 +24,7 @@ else:
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'fairspeed' has no attribute {name!r}")
-        parts = ("notebook", "failure", "buffers", "workload", "contender", "running", "pair")
+        parts = ("notebook", "failure", "buffers", "workload", "contender", "running", "comparing")
         modules = (import_module(f"fairspeed.api.{part}") for part in parts)
         return next(getattr(module, name) for module in modules if hasattr(module, name))
 

@@ -82,6 +82,7 @@ std::vector<Lane*> one_for_each_contender(std::vector<Lane*> lanes) {
 
 void try_fresh_inputs(Race& race) {
   std::vector<Lane*> suspects = one_for_each_contender(race.running_lanes());
+  std::erase_if(suspects, [](const Lane* lane) { return !lane->row->verified; });
   for (std::size_t set = 0; set < kFreshSets && !suspects.empty(); ++set) {
     race.announce("making fresh inputs");
     const InputSet& fresh = race.workspace.inputs().fresh();

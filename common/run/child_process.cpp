@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
@@ -19,7 +20,8 @@
 
 namespace fairspeed {
 
-ChildProcess::ChildProcess(const std::string& program, int child_socket) {
+ChildProcess::ChildProcess(std::vector<std::string> command, int child_socket) {
+  const std::string& program = command.at(0);
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot open a socket");
@@ -28,9 +30,9 @@ ChildProcess::ChildProcess(const std::string& program, int child_socket) {
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], child_socket);
   posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  std::string name = program;
-  const std::array<char*, 2> arguments{name.data(), nullptr};
   const UnboundThread unbound;
+  std::vector<char*> arguments(command.size() + 1);
+  std::ranges::transform(command, arguments.begin(), [](std::string& word) { return word.data(); });
   const int error = posix_spawn(&pid_, program.c_str(), &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <string>
+#include <vector>
 
 namespace fairspeed {
 
@@ -11,7 +12,7 @@ class ChildProcess {
  public:
   /// The child gets the other end of `socket()` as `child_socket`, and its standard output goes to standard
   /// error. Throws std::system_error.
-  ChildProcess(const std::string& program, int child_socket);
+  ChildProcess(std::vector<std::string> command, int child_socket);
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
   ~ChildProcess() { stop(0); }

@@ -29,8 +29,10 @@ double default_timeout(const PlannedCase& planned) {
 
 }  // namespace
 
-Supervisor::Supervisor(Experiment experiment, std::optional<double> timeout)
-    : experiment_(std::move(experiment)), timeout_(timeout) {}
+Supervisor::Supervisor(Experiment experiment, std::optional<double> timeout, std::vector<std::string> command)
+    : experiment_(std::move(experiment)), timeout_(timeout), command_(std::move(command)) {
+  if (command_.empty()) command_ = {installation_root() / "bin" / "fairspeed-worker"};
+}
 
 Supervisor::~Supervisor() { restart(); }
 
@@ -64,7 +66,7 @@ std::variant<Message, Supervisor::Failure> Supervisor::await(double timeout, con
 std::variant<Message, Supervisor::Failure> Supervisor::ask(const Message& request, double timeout,
                                                            const Reporter& report) {
   if (!worker_) {
-    worker_.emplace(installation_root() / "bin" / "fairspeed-worker", kWorkerSocket);
+    worker_.emplace(command_, kWorkerSocket);
     send_message(worker_->socket(), experiment_);
   }
   send_message(worker_->socket(), request);

@@ -12,7 +12,8 @@ namespace fairspeed {
 class Supervisor final : public Executor {
  public:
   /// `timeout` is for one step of a contender, in seconds; by default it grows with the size of the case.
-  Supervisor(Experiment experiment, std::optional<double> timeout);
+  /// `command` starts a worker other than fairspeed-worker; see `serve_supervisor`.
+  Supervisor(Experiment experiment, std::optional<double> timeout, std::vector<std::string> command = {});
   Supervisor(const Supervisor&) = delete;
   Supervisor& operator=(const Supervisor&) = delete;
   ~Supervisor() override;
@@ -36,6 +37,7 @@ class Supervisor final : public Executor {
 
   Experiment experiment_;
   std::optional<double> timeout_;
+  std::vector<std::string> command_;
   std::optional<ChildProcess> worker_;
 };
 

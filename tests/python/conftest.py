@@ -1,3 +1,4 @@
+import os
 from importlib.util import find_spec
 
 import pytest
@@ -12,3 +13,14 @@ def need_gpu(gpu):
             pytest.skip(f"needs {' and '.join(missing)}")
 
     return need
+
+
+@pytest.fixture
+def torch():
+    return pytest.importorskip("torch")
+
+
+@pytest.fixture
+def jax():
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    return pytest.importorskip("jax")

@@ -148,7 +148,7 @@ def test_set_up_sees_no_input():
     assert "name its arguments from: n" in row(Cheats).reason
 
 
-def test_the_clock_covers_the_call_and_the_audit_sees_idle_threads():
+def test_the_clock_covers_the_call_and_idle_threads_are_seen():
     def sleeps(x):
         time.sleep(0.012)
         return 2 * x
@@ -156,7 +156,7 @@ def test_the_clock_covers_the_call_and_the_audit_sees_idle_threads():
     found = row(sleeps, budget=0.05, threads=2, cache="cold")
     assert len(found.seconds) >= 3
     assert min(found.seconds) >= 0.012
-    assert "fewer-threads" in [warning.code for warning in found.warnings]
+    assert found.busy_cores < 1
 
 
 def test_threads_and_cpus_are_confined_only_during_the_run():
@@ -206,7 +206,6 @@ def test_ctrl_c_stops_the_run_and_keeps_finished_cases(tmp_path, busy):
         (lambda: Contender("cpu/x", assign, tier="fast"), "naive, threaded"),
         (lambda: Contender("cpu/x", assign, arrays="cupy"), "numpy, torch"),
         (lambda: rows({"tuned": assign}, "search"), "registered twice"),
-        (lambda: row(assign, repeats=2), "worker process"),
         (lambda: fairspeed.run(Double), "has no contender"),
         (lambda: fairspeed.run("search", contenders=["cpu/*"]), "use only="),
     ],

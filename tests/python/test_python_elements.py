@@ -1,5 +1,7 @@
 """Buffers of every element type that the harness has."""
 
+import sys
+
 import numpy as np
 import pytest
 
@@ -26,7 +28,8 @@ def test_right_and_wrong_answers_are_told_apart(dtype):
         assert [row.status for row in results.measurements] == [status]
 
 
-def test_numpy_sits_out_a_type_that_it_lacks():
+def test_numpy_sits_out_a_type_that_it_lacks(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ml_dtypes", None)
     buffer = from_specs([("x", "bf16", "input", [4], "")])["x"]
     assert (buffer.element, buffer.bytes) == ("bfloat16", 8)
     with pytest.raises(fairspeed.Skipped, match="numpy has no bfloat16"):

@@ -56,9 +56,5 @@ def test_triton_softmax(run_script, need_gpu):
 
 
 def test_call_overhead(run_script):
-    assert (
-        len(
-            re.findall(r"cpu/numpy-\w+ +\w+ caches: adds +\d", run_script(ROOT / "examples/call_overhead.py"))
-        )
-        == 4
-    )
+    output = run_script(ROOT / "examples/call_overhead.py")
+    assert re.findall(r"cpu/numpy +(\w+) caches: +\d.* in a plain loop", output) == ["warm", "cold"]

@@ -1,17 +1,11 @@
 import numpy as np
 import pytest
 
-import fairspeed
 from fairspeed import InputError
+from pairs import cpu_row
 
 RANDOM = np.random.default_rng(1)
 A = RANDOM.standard_normal((96, 64), dtype=np.float32)
-
-
-def cpu_row(function, *arguments, **options):
-    options |= {"once": True, "only": "cpu/*", "cache": "warm"}
-    (found,) = fairspeed.speedup(function, None, *arguments, **options).measurements
-    return found
 
 
 @pytest.mark.parametrize("array", [A.T, A[::2, ::-3], np.broadcast_to(A[0], (5, 64)), A.astype(">f4")])
@@ -57,7 +51,7 @@ def test_the_default_reference_is_in_float64_and_a_tolerance_can_be_stated():
     def cancels(a):
         return (a + 10_000) - 10_000
 
-    assert cpu_row(cancels, A).status == "wrong"
+    assert cpu_row(cancels, A, tolerance=1e-5).status == "wrong"
     found = cpu_row(cancels, A, tolerance=0.01)
     assert (found.status, found.tolerance) == ("ok", 0.01)
     assert found.error > 1e-4
@@ -85,19 +79,18 @@ def test_the_inputs_are_left_alone():
     assert np.array_equal(mine, A)
 
 
-def only_float32(a):
-    return np.add(a, a, dtype=np.float32, casting="no")
-
-
 @pytest.mark.parametrize(
     ("function", "arguments", "options", "message"),
     [
         (np.sum, (), {}, "input arrays"),
-        (np.sum, (A[:0],), {}, "argument 1 must be .* is empty"),
+        (np.sum, (A[:0],), {}, r"arguments\[0\] is empty"),
         (np.sort, (np.array(["a"]),), {}, "dtype <U1"),
-        (np.sum, (np.ma.masked_less(A, 0),), {}, "plain array"),
+        (np.negative, (np.ma.masked_less(A, 0),), {}, "plain array"),
         (lambda a: a.sort(), (A,), {}, "must return its result"),
-        (only_float32, (A,), {}, "pass reference="),
+        (lambda a: [a, object()], (A,), {}, r"result\[1\] must be numbers"),
+        (np.negative, (A,), {"verify": 3}, "verify must be a function"),
+        (np.negative, (A,), {"verify": False, "tolerance": 0.1}, "takes no reference"),
+        (np.negative, (A,), {"timeout": "soon"}, "^timeout: 'soon' is not a number"),
         (np.negative, (A,), {"reference": A.T}, "shapes"),
         (lambda a: a * np.nan, (A,), {}, "all NaN"),
         (np.negative, (A,), {"tolerance": np.inf}, "below 1"),

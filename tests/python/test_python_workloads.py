@@ -104,3 +104,19 @@ def test_refusals(workload, options, message):
 def test_an_error_in_the_generator_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         row(np.negative, changed(generate=lambda *_: 1 // 0))
+
+
+def test_generate_may_leave_the_answer_on_self():
+    class Stashes(Double):
+        def generate(self, buffers, random):
+            super().generate(buffers, random)
+            self.answer = 2 * buffers.x
+            drawn.add(self.answer.tobytes())
+
+        def verify(self, before, after):
+            return np.array_equal(after.y, self.answer)
+
+    drawn = set()
+    found = row(lambda x: 2 * x, Stashes, budget=0.02)
+    assert found.status == "ok", found.reason
+    assert len(drawn) > 1

@@ -1,15 +1,19 @@
 """A Python contender, as the harness calls it. Only `Call.run` is on the clock."""
 
+import os
 import platform
-import time
 from collections.abc import Callable
-from functools import cached_property
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+from fairspeed.api.applied import Applied
 from fairspeed.api.arguments import bind
-from fairspeed.api.arrays import LIBRARIES, Array, Library
+from fairspeed.api.arrays import LIBRARIES
 from fairspeed.api.buffers import Buffer, Spec, from_specs
 from fairspeed.api.contender import Contender, library_of
+from fairspeed.api.dense import Array
+from fairspeed.api.old_blas import OldBlasWatch
 from fairspeed.api.pools import Pools
 from fairspeed.api.returned import Returned
 from fairspeed.api.workload import CaseAdapter, Memories, Value
@@ -17,10 +21,14 @@ from fairspeed.model.records import CPU
 
 _Pairs: TypeAlias = list[tuple[str, str]]
 
-# The kernel counts other threads' time at its ticks, so a shorter call does not show how many were busy.
-_LEAST_TELLING_SECONDS = 0.01
-_TELLING_CALLS = 3
-_ONE_THREAD = 1.25
+
+@dataclass
+class Process:
+    """What a run's contenders share. `undo` holds the switches that the current call has changed."""
+
+    gpu: int
+    pools: Pools = field(default_factory=Pools)
+    undo: ExitStack = field(default_factory=ExitStack)
 
 
 class Call:
@@ -29,30 +37,34 @@ class Call:
     def __init__(
         self,
         contender: Contender,
-        pools: Pools,
+        process: Process,
         buffers: dict[str, Buffer],
         params: dict[str, Value],
         constants: Memories,
         threads: int,
     ) -> None:
-        self._contender = contender
-        self._pools = pools
+        self._on_cpu = contender.device == CPU
+        self._process = process
         self._buffers = buffers
         self._params = params
         self._threads = threads
+        self._library = library = LIBRARIES[contender.device][library_of(contender)](
+            contender.device, process.gpu
+        )
         self._addresses: list[int] = []
-        self._started: tuple[float, float] | None = None
-        self._busy_threads: list[float] = []
+        self._watch: OldBlasWatch | None = None
+        self._first = True
         self._function = contender.code
-        self._wake: Callable[[], object] = lambda: None
-        if isinstance(contender.code, type):
-            state = self._bind(contender.code, self._views(constants))[0]()
+        self.wake: Callable[[], object] = self._idle
+        if isinstance(contender.code, Applied):
+            self._function = contender.code.placed(library)
+        elif isinstance(contender.code, type):
+            state = library.awaited(self._bind(contender.code, self._views(constants))[0])()
             self._function = state.run
-            self._wake = getattr(state, "wake", self._wake)
+            self.wake = getattr(state, "wake", self.wake)
 
-    @cached_property
-    def _library(self) -> Library:
-        return LIBRARIES[self._contender.device][library_of(self._contender)]()
+    def _idle(self) -> None:
+        pass
 
     def _views(self, memories: Memories) -> dict[str, Array]:
         pairs = zip(self._buffers.items(), memories, strict=True)
@@ -60,27 +72,40 @@ class Call:
 
     def _bind(self, code: Callable[..., Any], views: dict[str, Array]) -> tuple[Callable[[], Any], set[str]]:
         read = [name for name in views if self._buffers[name].read and self._buffers[name].size]
+        if isinstance(code, Applied):
+            return code.bound(self._library, [views[name] for name in read]), set(read)
         call, given = bind(code, self._params | views, read)
         return call, set(given)
 
-    def prepare(self, memories: Memories) -> None:
-        addresses = [memory.address() for memory in memories if memory]
-        if addresses != self._addresses:
-            views = self._views(memories)
-            self._call, given = self._bind(self._function, views)
-            written = {name: one for name, one in self._buffers.items() if one.written and one.size}
-            filled = {name for name in given & set(written) if not written[name].read}
-            # With all of its outputs in hand, what it returns is incidental, as a Triton kernel's handle.
-            self._returns = not filled or any(not written[name].read for name in written.keys() - filled)
-            returnable = [name for name in written if name not in filled]
-            self._returned = Returned(self._library, self._buffers, views, returnable)
-            self._addresses = addresses
-        if self._contender.device == CPU:
-            self._pools.limit(self._threads)
+    def _attach(self, memories: Memories, moved: bool) -> None:
+        views = self._views(memories)
+        call, given = self._bind(self._function, views)
+        self._call = self._library.awaited(call)
+        if not moved:
+            return
+        written = {name: one for name, one in self._buffers.items() if one.written and one.size}
+        filled = {name for name in given & set(written) if not written[name].read}
+        # With all of its outputs in hand, what it returns is incidental, as a Triton kernel's handle.
+        self._returns = not filled or any(not written[name].read for name in written.keys() - filled)
+        returnable = [name for name in written if name not in filled]
+        nesting = self._function.result if isinstance(self._function, Applied) else None
+        self._returned = Returned(self._library, self._buffers, views, returnable, nesting)
 
-    def wake(self) -> None:
-        self._wake()
-        self._started = time.process_time(), time.perf_counter()
+    def prepare(self, memories: Memories) -> None:
+        process = self._process
+        # The last contender may have raised, and left its switches behind.
+        process.undo.close()
+        addresses = [memory.address() for memory in memories if memory]
+        if addresses != self._addresses or self._library.caches_values:
+            self._attach(memories, addresses != self._addresses)
+            self._addresses = addresses
+        if isinstance(self._function, Applied) and self._function.without_tf32:
+            process.undo.enter_context(self._library.without_tf32())
+        if not self._on_cpu:
+            return process.pools.lift()
+        process.pools.limit(self._threads)
+        if self._first:
+            self._watch = OldBlasWatch(process.pools.controllers())
 
     def run(self) -> None:
         result = self._call()
@@ -91,32 +116,28 @@ class Call:
     def addresses(self) -> dict[int, int]:
         return self._returned.addresses()
 
-    def store(self) -> None:
-        if self._started:
-            busy, wall = time.process_time() - self._started[0], time.perf_counter() - self._started[1]
-            self._started = None
-            if wall >= _LEAST_TELLING_SECONDS:
-                self._busy_threads.append(busy / wall)
-        self._pools.restore()
-        self._returned.store()
-
     def release(self) -> tuple[_Pairs, _Pairs]:
-        """The libraries that it used, and its warnings."""
+        """The libraries that it used, and its warnings, if it has not told them yet."""
+        self._process.undo.close()
         self._returned.release()
+        if not self._first:
+            return [], []
+        self._first = False
         library = self._library
         libraries = [("python", platform.python_version()), (library.name, str(library.module.__version__))]
-        busy = self._busy_threads
-        if self._threads > 1 and len(busy) == _TELLING_CALLS and max(busy) < _ONE_THREAD:
-            return libraries, [("fewer-threads", f"it kept only one of {self._threads} threads busy")]
-        return libraries, []
+        warnings = [("old-blas-kernel", text) for text in (self._watch.complaints() if self._watch else [])]
+        if self._on_cpu and library.name == "jax" and self._threads < len(os.sched_getaffinity(0)):
+            advice = f"JAX cannot be held to {self._threads} of the CPUs; choose them with cpus="
+            warnings.append(("threads-ignored", advice))
+        return libraries, warnings
 
 
 class ContenderAdapter:
     """A contender of one workload, as the harness registers it."""
 
-    def __init__(self, contender: Contender, workload: str, pools: Pools) -> None:
+    def __init__(self, contender: Contender, workload: str, process: Process) -> None:
         self._contender = contender
-        self._pools = pools
+        self._process = process
         self.workload = workload
         self.name = contender.name
         self.tier = contender.tier
@@ -133,4 +154,4 @@ class ContenderAdapter:
     ) -> Call:
         """`case` is None for a workload in C++."""
         buffers = case.buffers if case else from_specs(specs)
-        return Call(self._contender, self._pools, buffers, dict(params), constants, threads)
+        return Call(self._contender, self._process, buffers, dict(params), constants, threads)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, TypeAlias, get_args
 
-from fairspeed.api.arrays import LIBRARIES, library_for
+from fairspeed.api.arrays import LIBRARIES, libraries_for
 from fairspeed.errors import InputError
 
 Tier: TypeAlias = Literal["naive", "threaded", "step", "tuned", "library"]
@@ -27,7 +27,7 @@ class Contender:
     code: Callable[..., Any]
     _: KW_ONLY
     tier: Tier = "step"
-    arrays: Literal["numpy", "cupy", "torch"] | None = None
+    arrays: Literal["numpy", "cupy", "torch", "jax"] | None = None
     arithmetic: str = ""
     single_threaded: bool = False
 
@@ -47,4 +47,4 @@ class Contender:
 
 
 def library_of(contender: Contender) -> str:
-    return contender.arrays or library_for(contender.code, contender.device)
+    return contender.arrays or libraries_for(contender.code, contender.device)[0]

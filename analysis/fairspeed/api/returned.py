@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from fairspeed.api.arrays import Array, Library
+from fairspeed.api.arrays import Library
 from fairspeed.api.buffers import Buffer
+from fairspeed.api.dense import Array
+from fairspeed.api.packing import Packed
 
 _SCALARS = (np.generic, int, float, complex)
 
@@ -24,7 +26,10 @@ class Returned:
         buffers: Mapping[str, Buffer],
         views: Mapping[str, Array],
         names: Sequence[str],
+        nesting: Packed | None,
     ) -> None:
+        """Without `nesting`, a result is one array or a tuple of them."""
+        self._nesting = nesting
         self._library = library
         self._buffers = buffers
         self._views = views
@@ -49,20 +54,17 @@ class Returned:
         places = list(self._buffers)
         return {places.index(name): self._library.address(array) for name, array in self._held.items()}
 
-    def store(self) -> None:
-        for name, array in self._held.items():
-            self._views[name][...] = array.reshape(self._buffers[name].shape)
-
     def release(self) -> None:
         self._held.clear()
 
     def _place_all(self, result: Array) -> bool:
         """True if that took no work."""
         several = isinstance(result, tuple) or (isinstance(result, list) and len(self._names) > 1)
-        values = result if several else [result]
+        values, free = (
+            self._nesting.split(result) if self._nesting else (result if several else [result], True)
+        )
         if len(values) != len(self._names):
             raise ValueError(f"it must return ({', '.join(self._names)}), but returned {len(values)} values")
-        free = True
         for name, value in zip(self._names, values, strict=True):
             in_place = self._place(name, self._library.own(value))
             free &= isinstance(value, _SCALARS) or (in_place and isinstance(value, type(self._views[name])))
@@ -82,10 +84,7 @@ class Returned:
         if size and any(address in span for span in self._spans.values()):
             self._place(name, library.copy(array))
             return False
-        if fits:
-            self._held[name] = array
-        elif size == buffer.size:
-            view[...] = array.reshape(buffer.shape)
-        else:
-            view.reshape(-1)[:size] = array.reshape(-1)
+        placed = array if fits else library.written(view, array, size)
+        if placed is not view:
+            self._held[name] = placed
         return bool(fits)

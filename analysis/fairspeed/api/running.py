@@ -1,19 +1,24 @@
 """`fairspeed.run`."""
 
 import json
+import os
 import re
 import shlex
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from fairspeed import _core
-from fairspeed.api.call import ContenderAdapter
-from fairspeed.api.contender import Contender
+from fairspeed.api.call import ContenderAdapter, Process
+from fairspeed.api.contender import Contender, library_of
 from fairspeed.api.failure import storable
+from fairspeed.api.isolation import worker_command
 from fairspeed.api.notebook import Results
-from fairspeed.api.pools import Pools
 from fairspeed.api.workload import Value, Workload, WorkloadAdapter
 from fairspeed.errors import InputError
 from fairspeed.harness.options import OPTIONS, listed, pairs, taken_by
@@ -30,6 +35,37 @@ def _with_keyword(message: str) -> str:
     return re.sub(r"^--[a-z-]+", lambda flag: keywords.get(flag[0], flag[0]), message)
 
 
+def setting(keyword: str, keywords: Mapping[str, object]) -> int | float | None:
+    """The number that was given for an option, once the harness has accepted it."""
+    texts = KEYWORDS[keyword].texts(keywords.get(keyword))
+    try:
+        _core.check_options(pairs({KEYWORDS[keyword]: texts}))
+    except InputError as error:
+        raise InputError(_with_keyword(str(error))) from None
+    if not texts:
+        return None
+    return float(texts[0]) if keyword == "timeout" else _core.parse_integer(texts[0], keyword)
+
+
+def needs_worker(keywords: Mapping[str, object]) -> bool:
+    repeated = (setting("repeats", keywords) or 1) > 1
+    return bool(keywords.get("isolate") or setting("timeout", keywords) or repeated)
+
+
+def _adapters(
+    workloads: Sequence[type[Workload]], contenders: Sequence[Contender], name: str, process: Process
+) -> tuple[list[Any], list[Any]]:
+    return list(map(WorkloadAdapter, workloads)), [ContenderAdapter(one, name, process) for one in contenders]
+
+
+def _serve(workloads: Sequence[type[Workload]], contenders: Sequence[Contender], name: str, gpu: int) -> int:
+    # Importing a library is no part of a contender's time to answer.
+    for library in map(library_of, contenders):
+        if find_spec(library):
+            import_module(library)
+    return _core.serve(*_adapters(workloads, contenders, name, Process(gpu)))
+
+
 def _check_free(out: Path, overwrite: bool) -> None:
     if out.exists() and not out.is_file():
         raise InputError(f"out: {out} is not a regular file")
@@ -40,14 +76,11 @@ def _check_free(out: Path, overwrite: bool) -> None:
 class _Observer:
     """Called before each step of a run."""
 
-    def __init__(self, pools: Pools, progress: bool) -> None:
-        self._pools = pools
+    def __init__(self, progress: bool) -> None:
         self._progress = progress
         self._shown = b""
 
     def __call__(self, done: int, total: int, title: bytes) -> None:
-        # A contender that raised has left its thread limit behind.
-        self._pools.restore()
         if self._progress and title != self._shown:
             self._shown = title
             print(f"[{done + 1}/{total}] {one_line(title.decode(errors='replace'))}", file=sys.stderr)
@@ -60,6 +93,7 @@ def run(
     contenders: Contender | Iterable[Contender] = (),
     params: Mapping[str, _Setting] | None = None,
     progress: bool = True,
+    isolate: bool = False,
     **keywords: object,
 ) -> Results:
     """Verifies and times the workloads' contenders, as `fairspeed run` does; with no workload, all of them.
@@ -68,9 +102,12 @@ def run(
     file is written without `out`; docs/python.md lists them. Any other keyword sets or sweeps a parameter, as
     `n=[512, 1024]`, and `params` does so for those whose names are taken.
 
+    Python contenders run in this process. With `isolate`, `timeout` or `repeats` they run in a worker, where
+    a hang or a crash costs only that contender's rows.
+
     A contender that fails is a row of the results. Raises InputError, and whatever a workload's code raises.
     """
-    chosen, added, pools = listed(workloads), listed(contenders), Pools()
+    chosen, added = listed(workloads), listed(contenders)
     for workload in chosen:
         if not (isinstance(workload, str) or (isinstance(workload, type) and issubclass(workload, Workload))):
             raise InputError(f"a workload is a name or a subclass of Workload, not {workload!r}")
@@ -88,20 +125,22 @@ def run(
     given = {OPTIONS["workloads"]: names, OPTIONS["settings"]: settings}
     for keyword, option in KEYWORDS.items():
         given.setdefault(option, option.texts(keywords.get(keyword)))
-    if added and (given[OPTIONS["repeats"]] not in ([], ["1"]) or given[OPTIONS["timeout"]]):
-        raise InputError("repeats and timeout need a worker process, and Python contenders run in this one")
     out = "".join(given[OPTIONS["out"]])
     if out:
         _check_free(Path(out), bool(given[OPTIONS["overwrite"]]))
 
     command = storable(shlex.join(sys.orig_argv))
-    guests = [ContenderAdapter(contender, names[0], pools) for contender in added]
-    try:
-        text = _core.measure(
-            pairs(given), command, list(adapters.values()), guests, _Observer(pools, progress)
-        )
-    except InputError as error:
-        raise InputError(_with_keyword(str(error))) from None
-    finally:
-        pools.restore()
+    process = Process(int(setting("gpu", keywords) or 0))
+    own = list(adapters), added, "".join(names[:1])
+    with ExitStack() as stack:
+        stack.callback(process.pools.restore)
+        stack.callback(process.undo.close)
+        worker: list[str] = []
+        if added and (isolate or needs_worker(keywords)):
+            worker = stack.enter_context(worker_command(partial(_serve, *own, process.gpu)))
+        try:
+            observer, words = _Observer(progress), list(map(os.fsencode, worker))
+            text = _core.measure(pairs(given), command, *_adapters(*own, process), words, observer)
+        except InputError as error:
+            raise InputError(_with_keyword(str(error))) from None
     return Results.analyse(json.loads(text), out or "this run")

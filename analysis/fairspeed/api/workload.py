@@ -3,15 +3,15 @@
 import math
 import numbers
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import partial
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
 
 from fairspeed import _core
-from fairspeed.api.arrays import NumPy
 from fairspeed.api.buffers import Buffer, short_name
 from fairspeed.api.failure import explain, storable
 from fairspeed.errors import InputError
@@ -20,6 +20,7 @@ Value: TypeAlias = int | float | str
 Memories: TypeAlias = Sequence[_core.Memory | None]
 
 _LARGEST_INTEGER = 2.0**53
+_TELLING_BYTES = 4096
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,16 @@ class Check:
     detail: str = ""
 
 
+@dataclass(frozen=True)
+class Basis:
+    """What passing a workload's check shows, if anything. Unless it `knows_error`, an error of 0 is not
+    recorded. `warnings`, by code, go on every row that passes."""
+
+    verified: bool = True
+    knows_error: bool = True
+    warnings: Mapping[str, str] = field(default_factory=dict)
+
+
 class Workload(ABC):
     """A problem. An instance is a case, with each parameter as an attribute.
 
@@ -59,6 +70,7 @@ class Workload(ABC):
     name: ClassVar[str] = ""
     unit: ClassVar[str] = "items/s"
     parameters: ClassVar[Mapping[str, Value | tuple[str, ...]]] = {}
+    _basis: ClassVar[Basis] = Basis()
 
     def __init__(self, **values: Value) -> None:
         vars(self).update({name: _choices(default)[0] for name, default in self.parameters.items()} | values)
@@ -78,6 +90,10 @@ class Workload(ABC):
     @abstractmethod
     def verify(self, before: SimpleNamespace, after: SimpleNamespace) -> Check | bool:
         """`before` holds the generated data, and `after` every buffer as a run left it."""
+
+    def verify_in(self, arithmetic: str, before: SimpleNamespace, after: SimpleNamespace) -> Check | bool:
+        """For a contender that declares an arithmetic, such as "tf32". By default, the same check."""
+        return self.verify(before, after)
 
     def work(self) -> Work:
         """By default: the elements of the largest buffer, and one pass over all but the constants."""
@@ -108,10 +124,17 @@ def _parameter(name: str, declared: Value | tuple[str, ...]) -> tuple[str, Value
 
 
 class CaseAdapter:
-    """A case, as the harness calls it."""
+    """A case, as the harness calls it.
 
-    def __init__(self, case: Workload, params: list[tuple[str, Value]]) -> None:
-        self._case = case
+    Several sets of inputs are alive at once. Each gets an instance of its own, so that `generate` may leave
+    on `self` what `verify` needs.
+    """
+
+    def __init__(self, make_case: Callable[[], Workload], params: list[tuple[str, Value]]) -> None:
+        self._make_case = make_case
+        self._case = case = make_case()
+        # By the address of a set: how its data began when it was generated, and its instance.
+        self._sets: dict[int, tuple[bytes, Workload]] = {}
         self.params = params
         self.buffers = dict(case.buffers())
         self._check_buffers()
@@ -137,12 +160,33 @@ class CaseAdapter:
 
     def _views(self, memories: Memories) -> SimpleNamespace:
         pairs = zip(self.buffers.items(), memories, strict=True)
-        return SimpleNamespace(**{name: NumPy().view(at, buffer) for (name, buffer), at in pairs if at})
+        return SimpleNamespace(
+            **{name: np.frombuffer(at, one.dtype).reshape(one.shape) for (name, one), at in pairs if at}
+        )
+
+    def _identity(self, memories: Memories) -> tuple[int, bytes]:
+        pairs = zip(self.buffers.values(), memories, strict=True)
+        varying = [at for buffer, at in pairs if at and buffer.role in ("input", "inout")]
+        return (varying[0].address(), bytes(memoryview(varying[0])[:_TELLING_BYTES])) if varying else (0, b"")
+
+    def _case_of(self, memories: Memories) -> Workload:
+        """Inputs that the harness made itself come from the first set."""
+        address, start = self._identity(memories)
+        generated, case = self._sets.get(address, (None, self._case))
+        return case if generated == start else self._case
 
     def generate(self, memories: Memories, seed: int) -> None:
         views = self._views(memories)
         given = dict(vars(views))
-        self._case.generate(views, np.random.default_rng(seed))
+        case = self._case
+        if self._sets:
+            case = self._make_case()
+            case.buffers()
+        case.generate(views, np.random.default_rng(seed))
+        address, start = self._identity(memories)
+        # Without inputs there is only one set, whatever constants were drawn later.
+        if address or not self._sets:
+            self._sets[address] = start, case
         for name, view in given.items():
             if vars(views)[name] is not view:
                 raise InputError(f"generate must fill '{name}', not replace it: write buffers.{name}[...] =")
@@ -151,11 +195,13 @@ class CaseAdapter:
         work = self._case.work()
         return [float(getattr(work, count.name)) for count in fields(Work)]
 
-    def verify(self, before: Memories, after: Memories) -> tuple[float, float, str]:
+    def verify(self, arithmetic: str, before: Memories, after: Memories) -> tuple[float, float, str]:
+        case = self._case_of(before)
+        verify = partial(case.verify_in, arithmetic) if arithmetic else case.verify
         try:
             # Poisoned outputs are NaN.
             with np.errstate(invalid="ignore"):
-                found = self._case.verify(self._views(before), self._views(after))
+                found = verify(self._views(before), self._views(after))
         except Exception as error:
             # Garbage in an output can make a sound verifier raise, as can NumPy's assertions.
             return math.nan, 0, f"the verifier raised: {explain(error, error.__traceback__)[1]}"
@@ -175,8 +221,9 @@ class WorkloadAdapter:
         self._workload = workload
         self.name = workload.name or workload.__name__.lower()
         self.unit = workload.unit
+        self.basis = workload._basis
         self.params = [_parameter(name, declared) for name, declared in workload.parameters.items()]
 
     def case(self, settings: list[tuple[str, Value]]) -> CaseAdapter:
         values = {name: default for name, default, *_ in self.params} | dict(settings)
-        return CaseAdapter(self._workload(**values), list(values.items()))
+        return CaseAdapter(partial(self._workload, **values), list(values.items()))
