@@ -1,4 +1,5 @@
 include(opencl.cmake)
+add_subdirectory(tracer)
 
 if(NOT FAIRSPEED_WITH_CUDA)
   return()

@@ -79,3 +79,9 @@ endif()
 # What tools/check-libraries compares the harness with.
 add_executable(fairspeed-plain-loop tools/plain_loop.cpp)
 target_link_libraries(fairspeed-plain-loop PRIVATE fairspeed)
+
+if(TARGET CUDA::cupti AND NOT FAIRSPEED_SANITIZE)
+  add_library(mock-cupti MODULE plugins/mock_cupti.cpp)
+  set_target_properties(mock-cupti PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/fairspeed-tests)
+  target_include_directories(mock-cupti SYSTEM PRIVATE $<TARGET_PROPERTY:CUDA::cupti,INTERFACE_INCLUDE_DIRECTORIES>)
+endif()

@@ -10,6 +10,7 @@ from typing import NoReturn
 from fairspeed.errors import InputError
 
 _MODULES = {
+    "programs": "programs",
     "plot": "plot",
     "report": "report",
     "export": "export",

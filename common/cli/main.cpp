@@ -18,6 +18,7 @@ struct Command {
 
 constexpr auto kCommands = std::to_array<Command>({
     {"run", "Verify and time contenders, and print the speedups", run},
+    {"programs", "Measure a CPU program against a GPU program, as they are"},
     {"list", "List workloads, their parameters and their contenders", list},
     {"machine", "Describe this machine and measure its roofs", machine},
     {"transfer", "Measure every way of copying to and from the GPU", transfer},
@@ -31,7 +32,7 @@ constexpr auto kCommands = std::to_array<Command>({
     {"claims", "Put published speedups to the test"},
     {"compare", "Find what changed between two results files"},
     {"reproduce", "Run a results file's experiment again, and say what held"},
-    {"import", "Turn Google Benchmark or nvbench JSON into a results file"},
+    {"import", "Turn a CSV of times, or Google Benchmark or nvbench JSON, into a results file"},
 });
 
 void print_help() {

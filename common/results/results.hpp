@@ -12,6 +12,7 @@
 #include "common/core/values.hpp"
 #include "common/core/workload.hpp"
 #include "common/results/experiment.hpp"
+#include "common/results/programs.hpp"
 #include "common/results/transfers.hpp"
 
 namespace fairspeed {
@@ -162,6 +163,7 @@ struct Measurement {
   FAIRSPEED_FIELD(std::optional<double>, tolerance, kRequired);
   /// Raised by the contender or its device.
   FAIRSPEED_FIELD(std::vector<Warning>, warnings, kOptional);
+  FAIRSPEED_FIELD(std::optional<Program>, program, kOptional);
 
   // Derived from the above by `analyse`.
   FAIRSPEED_FIELD(std::optional<double>, median_seconds, kRequired | kTimed);
@@ -209,6 +211,7 @@ struct Results {
   FAIRSPEED_FIELD(std::vector<Measurement>, measurements, kRequired);
   FAIRSPEED_FIELD(std::vector<Speedup>, speedups, kRequired);  ///< Derived by `analyse`.
   FAIRSPEED_FIELD(std::optional<Transfers>, transfers, kOptional);
+  FAIRSPEED_FIELD(std::optional<Programs>, programs, kOptional);
 };
 
 /// For a row that is no longer `ok`.

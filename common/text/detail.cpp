@@ -10,6 +10,7 @@
 #include "common/judge/cases.hpp"
 #include "common/text/case_table.hpp"
 #include "common/text/layout.hpp"
+#include "common/text/programs_table.hpp"
 #include "common/text/transfers_table.hpp"
 
 namespace fairspeed {
@@ -74,6 +75,10 @@ std::string interval_scope(const std::vector<Speedup>& speedups) {
 }  // namespace
 
 std::string render(const Results& results) {
+  if (results.programs && !results.measurements.empty()) {
+    return render_programs(results, *results.programs, true) + '\n' +
+           audit_text(results, group_by_case(results));
+  }
   std::string text = render_summary(results);
   const std::vector<CaseRows> cases = group_by_case(results);
   if (results.transfers) text += render_transfer_points(*results.transfers);

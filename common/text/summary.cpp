@@ -11,6 +11,7 @@
 #include "common/text/headline.hpp"
 #include "common/text/layout.hpp"
 #include "common/text/legend.hpp"
+#include "common/text/programs_table.hpp"
 #include "common/text/tables.hpp"
 #include "common/text/transfers_table.hpp"
 
@@ -253,6 +254,7 @@ std::string caveats(const Results& results) {
 }  // namespace
 
 std::string render_summary(const Results& results, std::size_t most_cases) {
+  if (results.programs) return render_programs(results, *results.programs, false);
   const Cases cases = group_by_case(results);
   if (cases.empty() && results.transfers) return render_transfer_summary(results, *results.transfers);
   if (cases.empty()) return "There are no measurements.\n" + caveats(results);

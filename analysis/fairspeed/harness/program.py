@@ -44,8 +44,8 @@ def _answer(*arguments: str) -> Json:
     return answer
 
 
-def machine() -> Machine:
-    return decode(Machine, _answer("machine", "--json"))
+def machine(*options: str) -> Machine:
+    return decode(Machine, _answer("machine", "--json", *options))
 
 
 def workloads(plugins: Sequence[str] = ()) -> dict[str, list[str]]:

@@ -6,11 +6,8 @@ from pathlib import Path
 
 from fairspeed.errors import InputError
 from fairspeed.importing.timing import Timing
-from fairspeed.model.records import CPU, RESIDENT, TRANSFER_MODES
+from fairspeed.model.records import CPU, RESIDENT, TRANSFER_MODES, UNSTATED_TIER
 from fairspeed.text.user_files import Table
-
-# Says neither that the code is tuned nor that it is the textbook's.
-UNSTATED_TIER = "step"
 
 _MOST_STARS = 4
 _RULE_KEYS = ("match", "workload", "name", "tier")

@@ -14,6 +14,10 @@ PAGEABLE = "pageable"
 STAGED = "staged"
 OVERLAPPED = "overlapped"
 TRANSFER_MODES = (RESIDENT, PINNED, PAGEABLE, STAGED, OVERLAPPED)
+# In place of a transfer mode, for a GPU program that was timed from its start to its end.
+WHOLE_PROCESS = "process"
+# Says neither that the code is tuned nor that it is the textbook's.
+UNSTATED_TIER = "step"
 
 
 class Machine(fields.Machine):

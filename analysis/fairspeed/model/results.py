@@ -8,7 +8,7 @@ from typing import Self
 
 from fairspeed import _core
 from fairspeed.model.decoding import decode
-from fairspeed.model.fields import AuditWarning, Provenance, Speedup
+from fairspeed.model.fields import AuditWarning, Programs, Provenance, Speedup
 from fairspeed.model.records import CPU, RESIDENT, Json, Machine, Measurement, Params
 from fairspeed.model.transfers import Transfers
 
@@ -116,6 +116,7 @@ class Results:
         self.measurements = decode(list[Measurement], document["measurements"])
         self.speedups = decode(list[Speedup], document["speedups"])
         self.transfers = decode(Transfers, document["transfers"]) if document["transfers"] else None
+        self.programs = decode(Programs, document["programs"]) if document["programs"] else None
         self.cases = [self._case(fields) for fields in loaded.cases()]
         self._row_index = {row: index for index, row in enumerate(self.measurements)}
         self._case_index = {case.key: index for index, case in enumerate(self.cases)}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from fairspeed import _core
 from fairspeed.model.fields import Speedup
-from fairspeed.model.records import CPU, RESIDENT, Machine, Measurement
+from fairspeed.model.records import CPU, RESIDENT, WHOLE_PROCESS, Machine, Measurement
 from fairspeed.model.results import Ladder, Results, Rung
 from fairspeed.text.legend import Mark, legend
 
@@ -75,6 +75,8 @@ def roof_share(row: Measurement) -> str:
 
 
 def copies(transfer: str) -> str:
+    if transfer == WHOLE_PROCESS:
+        return "whole processes"
     return "copies excluded" if transfer == RESIDENT else f"copies included ({transfer})"
 
 

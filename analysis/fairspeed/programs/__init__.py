@@ -1,0 +1,1 @@
+"""Measuring two programs as they are; see docs/programs.md."""
