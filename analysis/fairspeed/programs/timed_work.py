@@ -20,6 +20,8 @@ _SINGLE_PRECISION = 2e-7
 # With fewer steps of its last digit than this, a time would match some sum or mean by chance.
 _LEAST_STEPS = 100
 _MOST_WARM_UPS = 10
+# Libraries read the clock too, between the start of a timer and its stop.
+_MOST_STRAYS = 2
 _MOST_CANDIDATES = 2000
 _MOST_MEAN_READINGS = 400
 # Candidates whose figures are this close, as a share of the largest, tell the same story.
@@ -99,8 +101,14 @@ class _Search:
             if len(readings) <= _MOST_MEAN_READINGS:
                 pairs = itertools.combinations(readings, 2)
                 yield from self._of_loop(list(itertools.starmap(_between, pairs)), by_events=False)
-            steps = itertools.starmap(_between, itertools.pairwise(readings))
-            yield from self._in_loop(list(steps), by_events=False)
+            steps = enumerate(itertools.starmap(_between, itertools.pairwise(readings)))
+            working = [index for index, step in steps if self._kernels(step) > 0]
+            for before, after in itertools.product(range(_MOST_STRAYS + 1), repeat=2):
+                ends = [(index - before, index + 1 + after) for index in working]
+                if all(stop <= start for (_, stop), (start, _) in itertools.pairwise(ends)):
+                    inside = [(start, stop) for start, stop in ends if start >= 0 and stop < len(readings)]
+                    intervals = [_between(readings[start], readings[stop]) for start, stop in inside]
+                    yield from self._in_loop(intervals, by_events=False)
 
     def _of_loop(self, intervals: list[Interval], *, by_events: bool) -> Iterator[_Candidate]:
         for interval in intervals:

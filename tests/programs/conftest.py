@@ -1,0 +1,44 @@
+import json
+from dataclasses import dataclass
+
+import pytest
+
+
+@dataclass
+class Outcome:
+    text: str
+    results: dict
+
+    @property
+    def rows(self):
+        return self.results["measurements"]
+
+    @property
+    def rungs(self):
+        return {rung["name"]: rung for rung in self.results["programs"]["ladders"][0]["rungs"]}
+
+    def codes(self, row):
+        return {warning["code"] for warning in self.rows[row]["warnings"]}
+
+
+@pytest.fixture
+def script(tmp_path):
+    """Writes a shell script into the test's folder, and gives the command that runs it."""
+
+    def write(name, body):
+        (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
+        (tmp_path / name).chmod(0o755)
+        return f"./{name}"
+
+    return write
+
+
+@pytest.fixture
+def programs(cli, tmp_path):
+    """Runs `fairspeed programs` for the fewest rounds, into run.json. The text has its lines joined."""
+
+    def run(*arguments, **options):
+        done = cli("programs", "--budget=0.001", "--out=run.json", *arguments, **options)
+        return Outcome(" ".join(done.stdout.split()), json.loads((tmp_path / "run.json").read_text()))
+
+    return run
