@@ -1,5 +1,7 @@
 import json
+import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 
@@ -42,3 +44,12 @@ def programs(cli, tmp_path):
         return Outcome(" ".join(done.stdout.split()), json.loads((tmp_path / "run.json").read_text()))
 
     return run
+
+
+@pytest.fixture
+def stand_in(build):
+    """The command of stand_in.py, and the variables that have the tracer load a stand-in for CUPTI."""
+    cupti = build / "lib/fairspeed-tests/libmock-cupti.so"
+    if not cupti.exists():
+        pytest.skip("this build has no tracer")
+    return f"{sys.executable} -SI {Path(__file__).with_name('stand_in.py')}", {"FAIRSPEED_CUPTI": str(cupti)}

@@ -1,26 +1,18 @@
-"""The real tracer and the ladder, with stand-ins for CUPTI and the GPU. Its kernels take 0.2 s and its copies 0.1 s."""
-
-import sys
-from pathlib import Path
+"""The real tracer on a stand-in for a GPU program, whose kernels take 0.2 s and whose copies take 0.1 s."""
 
 import pytest
 from pytest import approx
 
-STAND_IN = f"{sys.executable} -SI {Path(__file__).with_name('stand_in.py')}"
-
 
 @pytest.fixture
-def traced(programs, script, build):
-    cupti = build / "lib/fairspeed-tests/libmock-cupti.so"
-    if not cupti.exists():
-        pytest.skip("this build has no tracer")
+def traced(programs, script, stand_in):
+    command, env = stand_in
 
     def run(way, **variables):
         # Its timer must not exceed its process.
         cpu = script("cpu", "sleep 0.2; echo 'time: 0.2000 s'; echo 'sum: 42'")
         patterns = r"--timer=time: (\S+) (s)", r"--same=sum: (\d+)"
-        env = {"FAIRSPEED_CUPTI": str(cupti)} | variables
-        return programs(f"--cpu={cpu}", f"--gpu={STAND_IN} {way}", *patterns, env=env)
+        return programs(f"--cpu={cpu}", f"--gpu={command} {way}", *patterns, env=env | variables)
 
     return run
 
@@ -67,7 +59,7 @@ def test_a_short_timer_whose_place_is_unknown_is_doubted_but_not_corrected(trace
     run = traced("hidden")
     assert run.codes(1) == {"timer-shorter-than-kernels"}
     assert run.rungs["waited"]["factor"] is None and run.rungs["copies"]["factor"] is None
-    assert "If both timers stand for the whole job, the speedup is 1.00x" in run.text
+    assert "If both timers stand for the whole job, it would be 1.00x" in run.text
 
 
 def test_a_program_that_runs_no_kernel_is_named(traced):

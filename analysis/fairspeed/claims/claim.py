@@ -1,5 +1,6 @@
 """A claim file, and the claims that ship with fairspeed."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +8,9 @@ from typing import NamedTuple
 
 from fairspeed import _core
 from fairspeed.errors import InputError
+from fairspeed.model.fields import ProgramExperiment
 from fairspeed.model.records import Params
+from fairspeed.programs.plan import DEFAULT_BUDGET, DEFAULT_TIMEOUT
 from fairspeed.text.user_files import Table, suggestion
 
 NOT_STATED = "not stated"
@@ -18,8 +21,11 @@ _LARGEST_PARAMETER = 2**53
 _CLAIM_KEYS = (
     *("source", "url", "read", "workload", "match", "differences", "factor", "bound"),
     *("copies", "precision", "plugin", "note", "case", "cpu", "gpu"),
+    *("timer", "same", "same_file", "tolerance", "arguments"),
 )
-_GPU_KEYS = ("model", "contender", "seconds", "rate", "peak_gflops", "peak_gb_per_s")
+# By the key of [cpu] and [gpu] that names the authors' code, the keys that go with it.
+_CODE_KEYS = {"command": ("timer", "same", "same_file", "tolerance"), "function": ("arguments", "tolerance")}
+_GPU_KEYS = ("model", "contender", "seconds", "rate", "peak_gflops", "peak_gb_per_s", "command", "function")
 _CPU_KEYS = ("tier", "threads", *_GPU_KEYS)
 
 
@@ -50,6 +56,16 @@ class Side:
 
 
 @dataclass(frozen=True)
+class Functions:
+    """Each is "FILE.py:NAME". `arguments` takes the claim's case, and returns the arguments of the two."""
+
+    cpu: str
+    gpu: str
+    arguments: str
+    tolerance: float | None
+
+
+@dataclass(frozen=True)
 class Claim:
     """docs/claims.md gives the meaning of each field. None is "not stated"."""
 
@@ -71,6 +87,8 @@ class Claim:
     threads: int | str | None
     cpu: Side
     gpu: Side
+    code: ProgramExperiment | Functions | None = None
+    folder: str = ""
 
 
 def read_claim(path: Path) -> Claim:
@@ -81,14 +99,18 @@ def read_claim(path: Path) -> Claim:
     plugin = table.text("plugin")
     if plugin and not (cpu_side.contender or gpu_side.contender):
         table.refuse("plugin", "needs cpu.contender or gpu.contender, to say which code is the authors'")
+    workload = (table.text("workload") or "").strip() or None
+    case = _case(_stated(table.table("case", None)))
+    threads = _threads(cpu, tier)
+    code = _code(table, cpu, gpu, workload or path.stem, case, threads)
     return Claim(
         name=path.stem,
         source=table.text("source"),
         url=table.text("url"),
         read=table.text("read"),
-        workload=(table.text("workload") or "").strip() or None,
-        case=_case(_stated(table.table("case", None))),
-        match=table.choice("match", ("same", "close", "loose")) or "close",
+        workload=workload or (path.stem if code else None),
+        case=case,
+        match=table.choice("match", ("same", "close", "loose")) or ("same" if code else "close"),
         differences=table.text("differences"),
         factor=_factor(table, cpu_side, gpu_side),
         bound=table.choice("bound", ("over", "up to")),
@@ -97,9 +119,11 @@ def read_claim(path: Path) -> Claim:
         plugin=str(path.absolute().parent / plugin) if plugin else None,
         note=table.text("note"),
         tier=tier,
-        threads=_threads(cpu, tier),
+        threads=threads,
         cpu=cpu_side,
         gpu=gpu_side,
+        code=code,
+        folder=str(path.absolute().parent) if code else "",
     )
 
 
@@ -149,6 +173,47 @@ def _side(table: Table, *, is_cpu: bool) -> Side:
         peak_gflops=table.positive("peak_gflops"),
         peak_gb_per_s=table.positive("peak_gb_per_s"),
     )
+
+
+def _code(
+    table: Table, cpu: Table, gpu: Table, name: str, case: Params, threads: int | str | None
+) -> ProgramExperiment | Functions | None:
+    kind = next((key for key in _CODE_KEYS if key in cpu.values or key in gpu.values), None)
+    for key in (key for keys in _CODE_KEYS.values() for key in keys):
+        if key in table.values and key not in _CODE_KEYS.get(kind or "", ()):
+            needed = " or ".join(one for one, keys in _CODE_KEYS.items() if key in keys)
+            table.refuse(key, f"needs a {needed} in [cpu] and in [gpu]")
+    if kind is None:
+        return None
+    for side in (cpu, gpu):
+        if [key for key in (*_CODE_KEYS, "contender") if side.text(key)] != [kind]:
+            side.refuse(kind, "must be given for both sides, and be the only code that they name")
+    tolerance = 0.0 if table.values.get("tolerance") == 0 else table.positive("tolerance")
+    if kind == "function":
+        return Functions(_function(cpu, kind), _function(gpu, kind), _function(table, "arguments"), tolerance)
+    if listing := next((key for key, value in case.items() if "," in str(value)), None):
+        table.refuse(f"case.{listing}", "must be one value, without a comma")
+    return ProgramExperiment(
+        name=name,
+        cpu=cpu.texts(kind),
+        gpu=gpu.texts(kind),
+        settings=[f"{key}={value}" for key, value in case.items()],
+        timer=table.text("timer") or "",
+        same=table.texts("same"),
+        same_files=table.texts("same_file"),
+        tolerance=tolerance,
+        threads=[threads] if isinstance(threads, int) else [],
+        tuned=False,
+        budget=DEFAULT_BUDGET,
+        timeout=DEFAULT_TIMEOUT,
+    )
+
+
+def _function(table: Table, key: str) -> str:
+    text = table.text(key) or ""
+    if not re.fullmatch(r"[^\0]+\.py:\w+", text):
+        table.refuse(key, 'must name a Python file and a function in it, as "pair.py:on_cpu"')
+    return text
 
 
 def _factor(table: Table, cpu: Side, gpu: Side) -> Span | None:

@@ -8,11 +8,14 @@ from fairspeed.claims.claim import Claim, Span
 from fairspeed.claims.evidence import differences
 from fairspeed.claims.method import Evidence, NotTestableError, Reenactment, reenact
 from fairspeed.claims.roofs import RoofCheck, check_roofs
+from fairspeed.model.fields import ProgramLadder
+from fairspeed.model.results import Results
 
 NOT_TESTABLE = "not testable here"
 ABSENT = "workload absent"
 REFUSED = "run refused"
 
+_NO_FACTOR = "the claim states neither a factor nor both times"
 # Factors from two machines that are this close tell the same story.
 _ALIKE = 1.25
 # Papers round their times and factors.
@@ -30,16 +33,30 @@ class Trial:
 
 
 @dataclass(frozen=True)
+class ProgramTrial:
+    """The authors' own programs. `same_method` is by their timers, where the claim names those."""
+
+    ladder: ProgramLadder
+    same_method: Span | None
+
+
+@dataclass(frozen=True)
 class Finding:
+    """`own_results` are those of the code that the claim names."""
+
     claim: Claim
     verdict: str
     reason: str
     roofs: RoofCheck
     trials: list[Trial]
     notes: list[str]
+    programs: ProgramTrial | None = None
+    own_results: Results | None = None
 
     @property
     def same_method(self) -> Span | None:
+        if self.programs:
+            return self.programs.same_method
         ends = [end for trial in self.trials if trial.method for end in trial.method.same_method]
         return Span.of(ends) if ends else None
 
@@ -74,7 +91,7 @@ def _verdict(claim: Claim, trials: list[Trial], unlike: dict[str, str]) -> tuple
     if obstacle := next((trial.obstacle for trial in trials if trial.obstacle), None):
         return NOT_TESTABLE, obstacle
     if claim.factor is None:
-        return NOT_TESTABLE, "the claim states neither a factor nor both times"
+        return NOT_TESTABLE, _NO_FACTOR
     if claim.match == "loose":
         return NOT_TESTABLE, "our workload is another problem, so its figures are only for orientation"
     if unlike:
@@ -84,17 +101,26 @@ def _verdict(claim: Claim, trials: list[Trial], unlike: dict[str, str]) -> tuple
             NOT_TESTABLE,
             f"the nearest measured case has {listed}, so its figures are only for orientation",
         )
-    if not all(speedup.qualified for trial in trials for speedup in trial.evidence.fair):
+    # Their own code gives their own factor, however well it is tuned.
+    if not claim.code and not all(speedup.qualified for trial in trials for speedup in trial.evidence.fair):
         return (
             NOT_TESTABLE,
             "the speedups here are unqualified: a side was held back, or lacks verified, tuned code",
         )
+    ends = [end for trial in trials if trial.method for end in trial.method.same_method]
+    return judge_factor(claim, Span.of(ends))
 
-    here = Span.of([end for trial in trials if trial.method for end in trial.method.same_method])
+
+def judge_factor(claim: Claim, here: Span) -> tuple[str, str]:
+    """The verdict and its reason, for the factor that the claim's method gives here."""
+    if claim.factor is None:
+        return NOT_TESTABLE, _NO_FACTOR
     least = 0 if claim.bound == "up to" else claim.factor.low
     most = math.inf if claim.bound == "over" else claim.factor.high
     differing = "hardware and code" if claim.match == "same" else "hardware, code and problem"
     caveat = f"{differing} differ from theirs, so this says nothing against the paper"
+    if claim.code:
+        caveat = "the hardware may differ from theirs, so this says nothing against the paper"
     if here.low > most * _ALIKE:
         return "larger here", f"the same method gives more here; {caveat}"
     if here.high * _ALIKE < least:

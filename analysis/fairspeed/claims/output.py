@@ -8,7 +8,7 @@ from fairspeed.claims.claim import NOT_STATED, Claim, Side, Span
 from fairspeed.claims.evidence import differences
 from fairspeed.claims.finding import Finding, Trial
 from fairspeed.claims.method import Evidence
-from fairspeed.model.fields import Speedup
+from fairspeed.model.fields import ProgramLadder, Speedup
 from fairspeed.model.published import lee2010, lee2010_mean
 from fairspeed.model.records import CPU, RESIDENT, Json, Measurement
 from fairspeed.model.results import Results
@@ -25,12 +25,13 @@ def as_text(findings: Sequence[Finding], preface: str, *, brief: bool) -> str:
     """The table of verdicts, then each claim in detail; with `brief`, only those that have figures."""
     parts = [paragraph(preface)] if preface else []
     files = {trial.evidence.results: None for finding in findings for trial in finding.trials}
+    files |= {finding.own_results: None for finding in findings if finding.own_results}
     machines = dict.fromkeys(_machine(results) for results in files)
     parts += [paragraph(f'"Here" is {" or, as each claim says, ".join(machines)}.')] if machines else []
     parts.append(_summary(findings))
     if (mean := lee_mean(findings)) is not None:
         parts.append(f"The geometric mean of Lee et al.'s fourteen published ratios is {mean:.1f}x.")
-    detailed = [finding for finding in findings if finding.trials or not brief]
+    detailed = [finding for finding in findings if finding.trials or finding.programs or not brief]
     if len(detailed) < len(findings):
         parts.append("For the source of a claim without figures, and the reason: fairspeed claims NAME")
     return "\n\n".join([*parts, *map(_details, detailed), paragraph(_FOOTER)])
@@ -47,6 +48,7 @@ def as_json(findings: Sequence[Finding], preface: str, origin: str) -> Json:
             "fair_included": finding.fair(copies=True),
             "roofs": asdict(finding.roofs),
             "notes": finding.notes,
+            "ladder": finding.programs and asdict(finding.programs.ladder),
             "cases": [_trial_json(trial) for trial in finding.trials],
         }
         for finding in findings
@@ -142,7 +144,18 @@ def _details(finding: Finding) -> str:
     ]
     lines = [paragraph(f"{finding.claim.name}: {finding.verdict}: {finding.reason}.", hang=2)]
     lines += [paragraph(text, f"  {label:<13}") for label, text in facts if text]
+    if finding.programs and finding.own_results:
+        where = f"{_machine(finding.own_results)} ({finding.own_results.source})"
+        lines += [paragraph(where, f"  {'here':<13}"), _program_ladder(finding.programs.ladder)]
     return "\n".join(lines + [_ladder(finding.claim, trial) for trial in finding.trials])
+
+
+def _program_ladder(ladder: ProgramLadder) -> str:
+    rows = [
+        [rung.label, _span(Span.of([rung.factor]), rung.bound) if rung.factor else "unknown"]
+        for rung in ladder.rungs
+    ]
+    return f"{columns(rows, 'lr', indent=4)}\n{paragraph(ladder.summary, '    ')}"
 
 
 def _timed(rows: Sequence[Measurement]) -> str:

@@ -10,9 +10,11 @@ from fairspeed.claims.evidence import find_evidence, recorded_results
 from fairspeed.claims.finding import ABSENT, NOT_TESTABLE, REFUSED, Finding, assess, untested
 from fairspeed.claims.measure import Bench
 from fairspeed.claims.output import as_json, as_text
+from fairspeed.claims.own_code import assess_code, measure_code, what_runs
 from fairspeed.errors import InputError
 from fairspeed.harness import program
 from fairspeed.model.results import Results
+from fairspeed.programs.consent import add_consent_argument, require_consent
 from fairspeed.text.user_files import suggestion
 
 
@@ -29,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
     measuring = parser.add_argument_group("when measuring")
     measuring.add_argument("--preset", choices=("quick", "standard"), default="standard")
+    add_consent_argument(measuring)
     measuring.add_argument("--budget", type=float, metavar="SECONDS", help="as for run")
     measuring.add_argument(
         "--out",
@@ -42,6 +45,41 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     chosen = select_claims(args.claims)
     files = [Results.read(path) for path in args.results or ()]
+    with_code = [claim for claim in chosen if claim.code]
+    if with_code and not args.results:
+        names = ", ".join(claim.name for claim in with_code)
+        require_consent(names, [line for claim in with_code for line in what_runs(claim)], args)
+    findings, origin, preface = _on_workloads([claim for claim in chosen if not claim.code], files, args)
+    on_workloads = iter(findings)
+    findings = [_on_own_code(claim, files, args) if claim.code else next(on_workloads) for claim in chosen]
+
+    if args.json:
+        print(json.dumps(as_json(findings, preface, origin), indent=2))
+    else:
+        print(as_text(findings, preface, brief=not args.claims))
+    if any(finding.verdict == REFUSED for finding in findings):
+        return 2
+    rows = (row for finding in findings for trial in finding.trials for row in trial.evidence.case.rows)
+    own = (row for finding in findings if finding.own_results for row in finding.own_results.measurements)
+    measured = [*(rows if origin == "measured" else ()), *(() if args.results else own)]
+    return int(any(row.failed for row in measured))
+
+
+def _on_own_code(claim: Claim, files: list[Results], args: argparse.Namespace) -> Finding:
+    try:
+        files = files or [measure_code(claim, args.budget, args.out)]
+    except InputError as error:
+        return untested(claim, REFUSED, str(error))
+    found = filter(None, (assess_code(claim, results) for results in files))
+    return next(found, untested(claim, NOT_TESTABLE, f"there are no results for {claim.workload}"))
+
+
+def _on_workloads(
+    chosen: list[Claim], files: list[Results], args: argparse.Namespace
+) -> tuple[list[Finding], str, str]:
+    """The findings, where their figures come from, and what the reader must know of that."""
+    if not chosen:
+        return [], "results" if args.results else "measured", ""
     workloads = program.workloads()
     spelling: dict[str | None, str] = {name.lower(): name for name in workloads}
     claims = [
@@ -66,15 +104,7 @@ def main(args: argparse.Namespace) -> int:
         )
         preface = f"Nothing was measured, since there is no GPU to use: {machine.no_gpu_reason}. {instead}"
         findings = [_from_files(claim, files, workloads) for claim in claims]
-
-    if args.json:
-        print(json.dumps(as_json(findings, preface, origin), indent=2))
-    else:
-        print(as_text(findings, preface, brief=not args.claims))
-    if any(finding.verdict == REFUSED for finding in findings):
-        return 2
-    rows = (row for finding in findings for trial in finding.trials for row in trial.evidence.case.rows)
-    return int(origin == "measured" and any(row.failed for row in rows))
+    return findings, origin, preface
 
 
 def _check_case(claim: Claim, workloads: dict[str, list[str]]) -> None:

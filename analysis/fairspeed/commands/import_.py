@@ -1,4 +1,4 @@
-"""Turn Google Benchmark or nvbench JSON into a results file, marked unverified, for tables and plots."""
+"""Turn a CSV of your times, or Google Benchmark or nvbench JSON, into a results file, marked unverified."""
 
 import argparse
 import shlex
@@ -10,15 +10,18 @@ from pathlib import Path
 from fairspeed import _core
 from fairspeed.errors import InputError
 from fairspeed.importing.convert import convert
+from fairspeed.importing.csv_times import CsvOptions
 from fairspeed.importing.mapping import Mapping, Rule, read_mapping
 from fairspeed.importing.recordings import read_recording
 from fairspeed.model.records import CPU
 from fairspeed.model.results import Results
 from fairspeed.text.terminal import paragraph
 
+_DECIMAL_MARKS = {"point": ".", "comma": ","}
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="JSON from either tool")
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a CSV, or either tool's JSON")
     parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="the results file to write")
     parser.add_argument("--overwrite", action="store_true", help="replace --out if it exists")
     for side in ("cpu", "gpu"):
@@ -29,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             metavar="PATTERN",
             help=f"the {side.upper()} side's benchmarks, such as 'BM_*_{side}'; * stands for the workload",
         )
-    parser.add_argument("--workload", metavar="NAME", help="the workload of all that --cpu and --gpu match")
+    parser.add_argument("--workload", metavar="NAME", help="the workload of a CSV, or of all that --cpu and --gpu match")
     parser.add_argument(
         "--param",
         action="append",
@@ -38,6 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a parameter of the case, and the arguments that hold it, such as n=arg1,Elements",
     )
     parser.add_argument("--map", type=Path, metavar="FILE", help="the same and more, as TOML")
+    parser.add_argument("--unit", choices=("s", "ms", "us", "ns"), help="of a CSV's times, if it names none")
+    parser.add_argument("--decimal", choices=_DECIMAL_MARKS, help="a CSV's decimal mark, if it is unclear")
 
 
 def main(args: argparse.Namespace) -> int:
@@ -46,7 +51,11 @@ def main(args: argparse.Namespace) -> int:
     if args.out.exists() and args.out.stat().st_size and not args.overwrite:
         raise InputError(f"{args.out} exists; choose another --out, or add --overwrite")
     mapping = _mapping(args)
-    recordings = [read_recording(path) for path in args.files]
+    options = CsvOptions(args.workload, args.unit, _DECIMAL_MARKS.get(args.decimal))
+    recordings = [read_recording(path, options) for path in args.files]
+    named = all(timing.workload for recording in recordings for timing in recording.timings)
+    if args.workload and not (args.cpu or args.gpu or named):
+        raise InputError("--workload needs --cpu or --gpu")
     command = shlex.join(["fairspeed", *sys.argv[1:]])
     conversion = convert(recordings, mapping, command, time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()))
     results = Results.analyse(conversion.document, "the imported rows")
@@ -54,6 +63,7 @@ def main(args: argparse.Namespace) -> int:
 
     counts = _core.counted(len(results.measurements), "row"), _core.counted(len(results.speedups), "speedup")
     notes = [f"Wrote {args.out}: {' and '.join(counts)}, all unverified."]
+    notes += dict.fromkeys(note for recording in recordings for note in recording.notes)
     if not any(recording.started for recording in recordings):
         notes.append("The files give no ISO date, so the results are dated today.")
     if left_out := conversion.left_out:
@@ -75,8 +85,6 @@ def main(args: argparse.Namespace) -> int:
 def _mapping(args: argparse.Namespace) -> Mapping:
     mapping = read_mapping(args.map) if args.map else Mapping()
     rules = [Rule(side, pattern, args.workload) for side in (CPU, "gpu") for pattern in getattr(args, side)]
-    if args.workload and not rules:
-        raise InputError("--workload needs --cpu or --gpu")
     params = {}
     for setting in args.param:
         name, _, sources = setting.partition("=")

@@ -16,9 +16,11 @@ from fairspeed.compare.reproduction import HELD, NOT_RERUN, Outcome, locate, out
 from fairspeed.errors import InputError
 from fairspeed.harness import program
 from fairspeed.harness.options import OPTIONS, pairs
-from fairspeed.model.fields import AuditWarning
+from fairspeed.model.fields import AuditWarning, ProgramExperiment
 from fairspeed.model.records import Json
 from fairspeed.model.results import Results
+from fairspeed.programs.consent import add_consent_argument, commands_of, require_consent
+from fairspeed.programs.plan import Plan
 from fairspeed.text.terminal import columns, hardware, paragraph
 
 # What may differ on another machine: where files are, and the choice of devices, which `transfer` also takes.
@@ -40,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a ratio held if it is this near the original (default: 10%%)",
     )
     add_spread_argument(parser)
+    add_consent_argument(parser)
     parser.add_argument("--json", action="store_true", help="print JSON")
     moved = parser.add_argument_group("in place of what the experiment recorded")
     for option in _MOVABLE:
@@ -56,7 +59,7 @@ def main(args: argparse.Namespace) -> int:
     original = Results.read(args.file)
     if original.only_transfers:
         raise InputError(f"{args.file} has only the link's rates; fairspeed transfer measures them again")
-    if not any(row.verified for row in original.measurements):
+    if not original.programs and not any(row.verified for row in original.measurements):
         raise InputError(f"{args.file} holds no experiment of fairspeed's; for imported times, use compare")
     rerun = Results.read(args.results) if args.results else _rerun(original, args)
     found = outcomes(original, rerun, args.tolerance, args.spread)
@@ -79,6 +82,13 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _rerun(original: Results, args: argparse.Namespace) -> Results:
+    out = args.out or Path(
+        f"results/rerun-{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.getpid()}.json"
+    )
+    if out.exists():
+        raise InputError(f"{out} exists; choose another --out, or judge it with --results")
+    if original.programs:
+        return _rerun_programs(original.programs.experiment, args, out)
     recorded = original.provenance.experiment
     moved = {option: value for option in _MOVABLE if (value := getattr(args, option.name))}
     _core.check_options(pairs({option: option.texts(value) for option, value in moved.items()}))
@@ -86,12 +96,17 @@ def _rerun(original: Results, args: argparse.Namespace) -> Results:
         if option.path and option not in moved:
             moved[option] = locate(getattr(recorded, option.name), args.file, option.flag)
     experiment = replace(recorded, **{option.name: value for option, value in moved.items()})
-    out = args.out or Path(
-        f"results/rerun-{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.getpid()}.json"
-    )
-    if out.exists():
-        raise InputError(f"{out} exists; choose another --out, or judge it with --results")
     return program.run(run_arguments(original, experiment, program.workloads(experiment.plugins)), out)
+
+
+def _rerun_programs(experiment: ProgramExperiment, args: argparse.Namespace, out: Path) -> Results:
+    # NumPy takes a while to load.
+    from fairspeed.programs.measure import measure
+
+    if moved := next((option for option in _MOVABLE if getattr(args, option.name)), None):
+        raise InputError(f"{moved.flag} does not apply to programs, which are rerun as they were")
+    require_consent(str(args.file), commands_of(experiment), args)
+    return measure(Plan.of(experiment), out)
 
 
 def _gaps(original: Results, rerun: Results) -> list[AuditWarning]:

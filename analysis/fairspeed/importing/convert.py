@@ -73,7 +73,7 @@ def convert(recordings: Sequence[Recording], mapping: Mapping, command: str, sta
 def _gpu_devices(timings: list[Timing], mapping: Mapping) -> dict[str, str]:
     """A device for each model. The last is also that of the benchmarks whose tool names no card."""
     models = list(dict.fromkeys(timing.gpu for timing in timings if timing.gpu))
-    if len(models) != 1 and any(timing.gpu is None for timing in timings):
+    if len(models) != 1 and not all(timing.gpu for timing in timings):
         models = [*(model for model in models if model != mapping.gpu_model), mapping.gpu_model]
     return {model: f"gpu{index}" if len(models) > 1 else "gpu" for index, model in enumerate(models)}
 
@@ -112,7 +112,8 @@ def _check_mapping(mapping: Mapping, timings: list[Timing]) -> None:
 def _place(timing: Timing, mapping: Mapping) -> tuple[Rule, str] | None:
     """The first rule that matches, and the workload."""
     if not mapping.rules:
-        return Rule(timing.side, ""), timing.family
+        rule = Rule(timing.side, "", tier=timing.tier, transfer=timing.transfer)
+        return rule, timing.workload or timing.family
     matches = [(rule, workload) for rule in mapping.rules if (workload := rule.workload_of(timing))]
     if len({rule.side for rule, _ in matches}) > 1:
         raise InputError(f"{timing.name} matches both a CPU and a GPU pattern")

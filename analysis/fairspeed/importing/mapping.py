@@ -9,6 +9,8 @@ from fairspeed.importing.timing import Timing
 from fairspeed.model.records import CPU, RESIDENT, TRANSFER_MODES, UNSTATED_TIER
 from fairspeed.text.user_files import Table
 
+TIERS = ("naive", "threaded", "step", "tuned", "library")
+
 _MOST_STARS = 4
 _RULE_KEYS = ("match", "workload", "name", "tier")
 
@@ -67,7 +69,7 @@ def _rule(side: str, table: Table) -> Rule:
         table.text("match") or table.refuse("match", "is missing"),
         table.text("workload"),
         table.text("name"),
-        table.choice("tier", ("naive", "threaded", "step", "tuned", "library")) or UNSTATED_TIER,
+        table.choice("tier", TIERS) or UNSTATED_TIER,
         table.choice("transfer", TRANSFER_MODES) or RESIDENT,
         table.count("threads", 1 << 16),
     )

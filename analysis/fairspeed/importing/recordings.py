@@ -1,9 +1,10 @@
-"""Reading a file from either tool."""
+"""Reading a file of times, whichever kind it is."""
 
 import json
 from pathlib import Path
 
 from fairspeed.errors import InputError
+from fairspeed.importing.csv_times import CsvOptions, read_csv
 from fairspeed.importing.gbench import read_gbench
 from fairspeed.importing.nvbench import read_nvbench
 from fairspeed.importing.timing import Recording
@@ -12,8 +13,11 @@ from fairspeed.text.user_files import read_text
 _LARGEST_MIB = 256
 
 
-def read_recording(path: Path) -> Recording:
-    document = _parse(path)
+def read_recording(path: Path, options: CsvOptions) -> Recording:
+    text = read_text(path, _LARGEST_MIB)
+    if not text.lstrip().startswith(("{", "[")):
+        return read_csv(text, path, options)
+    document = _parse(text.rstrip(), path)
     if isinstance(document, dict) and "measurements" in document:
         raise InputError(f"{path}: this is a fairspeed results file already")
     if not isinstance(document, dict) or "benchmarks" not in document:
@@ -30,10 +34,7 @@ def read_recording(path: Path) -> Recording:
     return recording
 
 
-def _parse(path: Path) -> object:
-    text = read_text(path, _LARGEST_MIB).rstrip()
-    if not text.lstrip().startswith(("{", "[")):
-        raise InputError(f"{path}: not JSON; write it with --benchmark_out=FILE, or nvbench's --json FILE")
+def _parse(text: str, path: Path) -> object:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from fairspeed.model.records import CPU, Params
+from fairspeed.model.records import CPU, RESIDENT, UNSTATED_TIER, Params
 
 # Their ratios and rates must stay finite.
 _SECONDS = 1e-30, 1e30
@@ -13,7 +13,10 @@ _SECONDS = 1e-30, 1e30
 
 @dataclass
 class Timing:
-    """One benchmark with one set of arguments. `family` is its name without them; `gpu` is a card's model."""
+    """One benchmark with one set of arguments. `family` is its name without them.
+
+    `gpu` is a card's model, which is empty if unknown. Only a CSV gives the last three fields.
+    """
 
     name: str
     family: str
@@ -27,6 +30,9 @@ class Timing:
     kernel_seconds: float | None = None
     items: float = 0
     bytes: float = 0
+    workload: str = ""
+    tier: str = UNSTATED_TIER
+    transfer: str = RESIDENT
 
     @property
     def side(self) -> str:
@@ -50,6 +56,7 @@ class Recording:
     started: str = ""
     cpu: dict[str, Any] = field(default_factory=dict)
     gpus: dict[str, dict[str, Any]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
 
 def argument_value(text: str) -> int | float | str:

@@ -189,6 +189,25 @@ class Work:
 
 
 @dataclass(frozen=True)
+class TimedWork:
+    kernel_seconds: float
+    copy_seconds: float
+    busy_seconds: float
+    unfinished_seconds: float
+
+
+@dataclass(frozen=True)
+class Program:
+    command: str
+    own_seconds: float | None
+    own_samples: list[float]
+    kernel_seconds: float | None
+    copy_seconds: float | None
+    startup_seconds: float | None
+    timed: TimedWork | None
+
+
+@dataclass(frozen=True)
 class Limit:
     name: str
     shares: dict[str, float]
@@ -237,6 +256,7 @@ class Measurement:
     error: float | None
     tolerance: float | None
     warnings: list[AuditWarning]
+    program: Program | None
     median_seconds: float | None
     rate: float | None
     roof_share: float | None
@@ -296,3 +316,48 @@ class Transfers:
     pinning: list[Pinning]
     fits: list[TransferFit]
     skipped: dict[str, str]
+
+
+@dataclass(frozen=True)
+class ProgramExperiment:
+    name: str
+    cpu: list[str]
+    gpu: list[str]
+    settings: list[str]
+    timer: str
+    same: list[str]
+    same_files: list[str]
+    tolerance: float | None
+    threads: list[int]
+    tuned: bool
+    budget: float
+    timeout: float
+
+
+@dataclass(frozen=True)
+class ProgramRung:
+    name: str
+    label: str
+    factor: float | None
+    bound: str
+    low: float | None
+    high: float | None
+    cpu: str
+    cpu_seconds: float | None
+    gpu_seconds: float | None
+    note: str
+
+
+@dataclass(frozen=True)
+class ProgramLadder:
+    workload: str
+    params: dict[str, int | float | str]
+    gpu: str
+    rungs: list[ProgramRung]
+    summary: str
+
+
+@dataclass(frozen=True)
+class Programs:
+    experiment: ProgramExperiment
+    ladders: list[ProgramLadder]

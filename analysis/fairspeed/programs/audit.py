@@ -16,6 +16,7 @@ _ONE_CORE = 1.25
 _TELLING_SECONDS = 0.02
 _LEAST_TIMER_STEPS = 10
 
+TOO_LONG = "timer-too-long"
 UNOPTIMISED = "debug-build"
 NOT_ON_GPU = "no-gpu-work"
 
@@ -43,7 +44,7 @@ def _timer(entrant: Entrant) -> Iterator[AuditWarning]:
         yield AuditWarning("ambiguous-timer", f"--timer matches {matches} times, and the last was taken")
     if entrant.timer_outlasts_process:
         yield AuditWarning(
-            "timer-too-long",
+            TOO_LONG,
             f"its timer printed {_core.duration(own)} in a process of {_core.duration(entrant.median)}: it "
             "adds up the time of all threads, as clock() does, or --timer lacks its unit",
         )

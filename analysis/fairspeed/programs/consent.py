@@ -10,7 +10,7 @@ from fairspeed.model.fields import ProgramExperiment
 _FLAG = "--run-commands"
 
 
-def add_consent_argument(parser: argparse.ArgumentParser) -> None:
+def add_consent_argument(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(_FLAG, action="store_true", help="run the commands or Python code that a file names")
 
 

@@ -76,7 +76,7 @@ def _corrected(name: str, label: str, cpu: Entrant | None, time: GpuTime) -> Pro
         note += f" {label[0].upper()}{label[1:]}, the speedup is at most {_times(rung)}."
     if over and time.most:
         reading = "If both timers stand for the whole job" if name == WAITED else "With all the copies added"
-        note += f" {reading}, the speedup is {_core.factor(over / time.most)}."
+        note += f" {reading}, it would be {_core.factor(over / time.most)}."
     return replace(rung, note=note)
 
 

@@ -117,7 +117,7 @@ def _add_case(document: Json, entrants: list[Entrant], point: Point, plan: Plan,
     document["measurements"] += rows.values()
 
     def intervals(cpu: Entrant, over: list[float], gpu: Entrant, under: list[float]) -> tuple[Any, Any]:
-        pair = [rows[cpu] | {"seconds": over}, rows[gpu] | {"seconds": under}]
+        pair = [rows[cpu] | {"seconds": over}, rows[gpu] | {"seconds": under, "trace": None}]
         speedup = _analysed(document | {"measurements": pair, "programs": None}).speedups[0]
         return speedup.low, speedup.high
 

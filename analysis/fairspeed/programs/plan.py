@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Self
 
 from fairspeed.errors import InputError
@@ -50,9 +51,11 @@ class Plan:
 
     @property
     def name(self) -> str:
-        """Unless one is given, what the programs' names begin with: heat, for heat_omp and heat_cuda."""
-        shared = os.path.commonprefix([command.name for command in (*self.cpu.values(), *self.gpu.values())])
-        return self.experiment.name or (shared.rstrip("_-.") if len(shared) > 2 else "") or "programs"
+        """Unless one is given, the words that the programs' names share: heat, for heat_omp and heat_cuda."""
+        commands = *self.cpu.values(), *self.gpu.values()
+        first, *others = (re.findall(r"[^\W_]+", PurePath(command.name).stem) for command in commands)
+        shared = [word for word in first if all(word in other for other in others)]
+        return self.experiment.name or "_".join(shared) or "programs"
 
     @property
     def checks_answers(self) -> bool:

@@ -6,17 +6,11 @@ from decimal import Decimal
 
 from fairspeed.errors import InputError
 from fairspeed.programs.process import Run
+from fairspeed.text.units import seconds_in
 
 # With Fortran's exponent too.
 NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eEdD][-+]?[0-9]{1,3})?"
 
-_UNITS = {
-    **dict.fromkeys(("", "s", "sec", "second"), 1.0),
-    **dict.fromkeys(("ms", "msec", "millisec", "millisecond"), 1e-3),
-    **dict.fromkeys(("us", "µs", "μs", "usec", "microsec", "microsecond"), 1e-6),
-    **dict.fromkeys(("ns", "nsec", "nanosec", "nanosecond"), 1e-9),
-    **dict.fromkeys(("min", "minute"), 60.0),
-}
 _SECONDS = 1e-30, 1e30
 
 
@@ -56,7 +50,7 @@ def own_time(timer: re.Pattern[str], run: Run) -> OwnTime:
     found = matches(timer, run, "--timer")
     numbers = [group for group in found[-1] if re.fullmatch(NUMBER, group)]
     unit = "".join(group for group in found[-1] if group not in numbers).lower()
-    scale = _UNITS.get(unit, _UNITS.get(unit.removesuffix("s")))
+    scale = seconds_in(unit or "s")
     if len(numbers) != 1 or scale is None:
         picked = " and ".join(f"'{group[:40]}'" for group in found[-1])
         raise UnreadableError(f"--timer picked {picked}, not a number and a unit such as s, ms, us or ns")

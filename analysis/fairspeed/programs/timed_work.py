@@ -7,6 +7,7 @@ readings that the program made, and among the times between events that it asked
 
 import bisect
 import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 
@@ -24,8 +25,9 @@ _MOST_WARM_UPS = 10
 _MOST_STRAYS = 2
 _MOST_CANDIDATES = 2000
 _MOST_MEAN_READINGS = 400
-# Candidates whose figures are this close, as a share of the largest, tell the same story.
+# Candidates whose figures are this close, as a share of the time, tell the same story.
 _ALIKE = 0.15
+_MAJORITY = 2 / 3
 
 
 @dataclass(frozen=True)
@@ -46,9 +48,12 @@ def timed_work(log: Log, printed: OwnTime) -> TimedWork | None:
     found = sorted((_covered(log, one) for one in candidates), key=lambda one: one.busy_seconds)
     if not found:
         return None
-    spreads = (max(figures) - min(figures) for figures in zip(*map(astuple, found), strict=True))
-    agreed = max(spreads) <= _ALIKE * max(found[-1].busy_seconds, printed.seconds)
-    return found[len(found) // 2] if agreed else None
+    middle = found[len(found) // 2]
+    margin = _ALIKE * max(middle.busy_seconds, printed.seconds)
+    # A few other steps may take as long by chance. None may leave open whether the timer waits.
+    alike = [math.dist(astuple(one), astuple(middle)) <= margin for one in found]
+    same_wait = all(abs(one.unfinished_seconds - middle.unfinished_seconds) <= margin for one in found)
+    return middle if same_wait and sum(alike) >= _MAJORITY * len(found) else None
 
 
 def _covered(log: Log, candidate: _Candidate) -> TimedWork:

@@ -4,9 +4,11 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from fairspeed import _core
+from fairspeed.model.fields import ProgramLadder
 from fairspeed.model.records import RESIDENT
 from fairspeed.model.results import Case, Results
 from fairspeed.model.transfers import DIRECTIONS, Transfers, point_rate
+from fairspeed.report import programs
 from fairspeed.report.speedups import best, best_of_tier, left_out, mean_texts, naive_factor
 from fairspeed.text import wording
 from fairspeed.text.table import Cell
@@ -28,6 +30,8 @@ def answer(results: Results, device: str) -> Answer:
     hardware = wording.dated_hardware(results, device)
     if results.transfers and results.only_transfers:
         return _link_answer(results, results.transfers)
+    if found := list(programs.ladders(results)):
+        return _programs_answer(hardware, found)
     if not device:
         return Answer(hardware, {}, [_why_no_gpu(results), *results.headline_notes("")])
     if not any(speedup.device == device for speedup in results.speedups):
@@ -57,6 +61,15 @@ def answer(results: Results, device: str) -> Answer:
         sentences + results.headline_notes(device),
         [_verdicts(results, device, mode) for mode in transfers],
     )
+
+
+def _programs_answer(hardware: str, found: list[tuple[Case, ProgramLadder]]) -> Answer:
+    if len(found) > 1:
+        summaries = [f"{case.title}: {ladder.summary}" for case, ladder in found]
+        return Answer(hardware, {}, ["Programs were measured as they are."], summaries)
+    case, ladder = found[0]
+    figures = {rung.label: programs.rung_cell(rung) for rung in ladder.rungs}
+    return Answer(hardware, figures, [f"The figures are for {case.title}.", ladder.summary])
 
 
 def _link_answer(results: Results, survey: Transfers) -> Answer:

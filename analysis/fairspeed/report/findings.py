@@ -71,7 +71,9 @@ def caveats(results: Results) -> list[str]:
         sentences.append(f"These contenders failed and have no time: {failed}.")
     if any(row.seconds and not row.verified for row in rows):
         sentences.append(
-            "Times marked unverified come from another tool, and their answers were not checked."
+            "The answers behind times marked unverified were not compared with another program's."
+            if results.programs
+            else "Times marked unverified come from another tool, and their answers were not checked."
         )
     if machines := wording.listed(row.machine for row in rows if row.machine):
         sentences.append(f"Some rows were recorded on {machines}.")

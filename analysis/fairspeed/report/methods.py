@@ -6,7 +6,7 @@ from fairspeed import _core
 from fairspeed.model.fields import Compiler
 from fairspeed.model.records import CPU, OVERLAPPED, PAGEABLE, PINNED, RESIDENT, STAGED, Measurement
 from fairspeed.model.results import Results
-from fairspeed.report import findings
+from fairspeed.report import findings, programs
 from fairspeed.report.machine import version
 from fairspeed.report.measurements import in_other_arithmetic
 from fairspeed.text import wording
@@ -24,8 +24,9 @@ _MEMORY = {
 def methods(results: Results) -> str:
     """Plain text."""
     timed = [row for row in results.measurements if row.seconds]
-    ours = [row for row in timed if row.verified]
-    sentences = _platform(results, measured_here=bool(ours or results.transfers))
+    ours = [row for row in timed if row.verified and not row.program]
+    sentences = _platform(results, measured_here=bool(ours or results.transfers or results.programs))
+    sentences += programs.protocol(results)
     if results.transfers and results.transfers.points:
         samples = _span([len(point.seconds) for point in results.transfers.points])
         sentences.append(f"Each transfer rate is from the median of {samples} host wall times.")
@@ -150,9 +151,10 @@ def _statistics(results: Results) -> list[str]:
         )
     if processes := [speedup.processes for speedup in results.speedups if speedup.low is not None]:
         scope = f"cover the spread between {_span(processes)} processes"
+        single = "describe one sitting" if results.programs else "describe one process"
         kind = "intervals that allow for correlated samples" if _has_evidence(results) else "intervals"
         sentences.append(
-            f"We give {_core.CONFIDENCE:.0%} {kind}; they {scope if max(processes) > 1 else 'describe one process'}."
+            f"We give {_core.CONFIDENCE:.0%} {kind}; they {scope if max(processes) > 1 else single}."
         )
     if any(results.means(device).cases > 1 for device in results.gpu_devices()):
         sentences.append(

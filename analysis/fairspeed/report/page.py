@@ -17,6 +17,7 @@ from fairspeed.report.link import link_tables
 from fairspeed.report.machine import machine_tables
 from fairspeed.report.measurements import measurement_tables
 from fairspeed.report.methods import methods
+from fairspeed.report.programs import program_tables
 from fairspeed.report.speedups import devices, ladder_tables, speedup_tables
 from fairspeed.text import wording
 from fairspeed.text.markup import one_line
@@ -168,7 +169,7 @@ def _reproduce(run: Run) -> list[str]:
         if provenance.command
         else []
     )
-    if any(row.seconds and row.verified for row in run.results.measurements):
+    if results.programs or any(row.seconds and row.verified for row in run.results.measurements):
         lines += [
             "<p>To run the same experiment again and see which ratios held, from this page's folder:</p>",
             f"<pre>fairspeed reproduce {_text(run.copy)}</pre>",
@@ -180,6 +181,7 @@ def _sections(run: Run) -> dict[str, list[str]]:
     """What follows the answer, by heading."""
     results = run.results
     sections = {
+        "Programs": _tables(program_tables(results)),
         "Figures": [_figure(picture) for picture in run.pictures],
         "Ladder": _tables(ladder_tables(results)),
         "Times": _tables(measurement_tables(results)),

@@ -9,12 +9,14 @@ from fairspeed.report.findings import audit_tables, failure_tables
 from fairspeed.report.link import link_tables
 from fairspeed.report.machine import machine_tables
 from fairspeed.report.measurements import measurement_tables
+from fairspeed.report.programs import program_tables
 from fairspeed.report.speedups import ladder_tables, speedup_tables
 from fairspeed.text.table import Table
 
 TABLES: dict[str, Callable[[Results], list[Table]]] = {
     "speedups": speedup_tables,
     "ladder": ladder_tables,
+    "programs": program_tables,
     "measurements": measurement_tables,
     "steps": step_tables,
     "limits": limit_tables,

@@ -78,6 +78,16 @@ def _speedups(results: Results) -> _Lines:
     return _by_case(results, [*_SPEEDUP, "cpu_seconds", "gpu_seconds", "warnings"], lines)
 
 
+def _programs(results: Results) -> _Lines:
+    described = ("contender", "device", "threads", "status", "verified", "median_seconds", "busy_cores")
+    own = ("command", "own_seconds", "kernel_seconds", "copy_seconds", "startup_seconds")
+
+    def lines(case: Case) -> _Lines:
+        return [[*_values(row, described), *_values(row.program, own)] for row in case.rows if row.program]
+
+    return _by_case(results, [*described, *own], lines)
+
+
 def _samples(results: Results) -> _Lines:
     described = (*_IDENTITY, "verified", "sliced", "ran_once")
 
@@ -106,6 +116,7 @@ TIDY_TABLES = {
     "measurements": _measurements,
     "speedups": _speedups,
     "samples": _samples,
+    "programs": _programs,
     "transfers": _transfers,
 }
 CSV_TABLES = {name: _as_csv(table) for name, table in TIDY_TABLES.items()}

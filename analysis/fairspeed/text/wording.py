@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from fairspeed import _core
-from fairspeed.model.fields import Speedup
+from fairspeed.model.fields import ProgramRung, Speedup
 from fairspeed.model.records import CPU, RESIDENT, WHOLE_PROCESS, Machine, Measurement
 from fairspeed.model.results import Ladder, Results, Rung
 from fairspeed.text.legend import Mark, legend
@@ -53,7 +53,7 @@ def sentence(text: str) -> str:
     return f"{text[:1].upper()}{text[1:].rstrip('.')}."
 
 
-def interval(speedup: Speedup) -> str:
+def interval(speedup: Speedup | ProgramRung) -> str:
     return "" if speedup.low is None or speedup.high is None else _core.interval(speedup.low, speedup.high)
 
 
