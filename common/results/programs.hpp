@@ -10,7 +10,8 @@
 
 namespace fairspeed {
 
-/// The GPU's work that was launched while a program's own timer ran. If the timer prints a mean, so are these.
+/// The GPU's work that was launched while a program's own timer ran. If the timer prints a mean, so are
+/// these.
 struct TimedWork {
   FAIRSPEED_RECORD(TimedWork);
   FAIRSPEED_FIELD(double, kernel_seconds, kRequired | kNotNegative) = 0;
@@ -29,7 +30,7 @@ struct Program {
   FAIRSPEED_FIELD(std::vector<double>, own_samples, kOptional);    ///< What its timer printed in each round.
   /// From here on, all is from one traced run. Work that overlaps counts once.
   FAIRSPEED_FIELD(std::optional<double>, kernel_seconds, kOptional);
-  FAIRSPEED_FIELD(std::optional<double>, copy_seconds, kOptional);  ///< Between host and GPU.
+  FAIRSPEED_FIELD(std::optional<double>, copy_seconds, kOptional);     ///< Between host and GPU.
   FAIRSPEED_FIELD(std::optional<double>, startup_seconds, kOptional);  ///< Until the GPU's first work.
   FAIRSPEED_FIELD(std::optional<TimedWork>, timed, kOptional);
 };

@@ -25,8 +25,8 @@ std::string programs_headline(const Results& results) {
 
 std::string program_rows(const CaseRows& group) {
   layout::Grid grid("lrrrrrrrr");
-  grid.add({"program", "threads", "runs", "process", "own timer", "busy cores", "kernels", "copies",
-            "start-up"});
+  grid.add(
+      {"program", "threads", "runs", "process", "own timer", "busy cores", "kernels", "copies", "start-up"});
   std::string notes;
   for (const Measurement* row : group.rows) {
     const std::string threads = is_on_gpu(*row) ? "" : std::to_string(row->threads);

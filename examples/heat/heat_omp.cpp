@@ -1,4 +1,5 @@
-// usage: heat_omp N [STEPS]. Heat diffusion with OpenMP: an ordinary program, which knows nothing of fairspeed.
+// usage: heat_omp N [STEPS]. Heat diffusion with OpenMP: an ordinary program, which knows nothing of
+// fairspeed.
 #include <cstdlib>
 
 #include "heat.hpp"

@@ -53,7 +53,8 @@ int get_time(clockid_t clock, timespec* time) {
 std::uint64_t nanoseconds(const timespec& time) { return time.tv_sec * 1'000'000'000ULL + time.tv_nsec; }
 
 void keep(int clock, const timespec& time, void* caller) {
-  std::atomic<std::uint32_t>& count = counts_by_caller[reinterpret_cast<std::uintptr_t>(caller) % kCallerSlots];
+  std::atomic<std::uint32_t>& count =
+      counts_by_caller[reinterpret_cast<std::uintptr_t>(caller) % kCallerSlots];
   if (count >= kMostOfOneCaller) return;
   ++count;
   const std::size_t place = reading_count++;
@@ -69,8 +70,9 @@ void keep(int clock, const timespec& time, void* caller) {
 bool is_nvidias(void* caller) {
   Dl_info library{};
   if (dladdr(caller, &library) == 0 || library.dli_fname == nullptr) return false;
-  return std::ranges::any_of(std::array{"libcuda.", "libcudart.", "libcupti.", "libnvidia-"},
-                             [&](const char* name) { return std::strstr(library.dli_fname, name) != nullptr; });
+  return std::ranges::any_of(
+      std::array{"libcuda.", "libcudart.", "libcupti.", "libnvidia-"},
+      [&](const char* name) { return std::strstr(library.dli_fname, name) != nullptr; });
 }
 
 }  // namespace

@@ -66,7 +66,9 @@ def test_the_best_of_each_side_sets_unverified_speedups_which_survive_an_export(
     assert {one["transfer"]: one["ratio"] for one in speedups} == pytest.approx({"resident": 12, "pinned": 3})
     assert {(one["cpu"], one["cpu_threads"], one["qualified"]) for one in speedups} == {("cpu/omp", 8, False)}
 
-    (tmp_path / "samples.csv").write_text(cli("export", "mine.json", "--format=csv", "--table=samples").stdout)
+    (tmp_path / "samples.csv").write_text(
+        cli("export", "mine.json", "--format=csv", "--table=samples").stdout
+    )
     cli("import", "samples.csv", "--out=again.json")
     again = json.loads((tmp_path / "again.json").read_text())["speedups"]
     assert [(one["cpu"], one["ratio"]) for one in again] == [(one["cpu"], one["ratio"]) for one in speedups]

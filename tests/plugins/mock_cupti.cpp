@@ -1,5 +1,5 @@
-// Stands in for CUPTI, so that the tracer runs without a GPU. tests/programs/stand_in.py plays the driver, and
-// tells it of each call and of the work that the call began.
+// Stands in for CUPTI, so that the tracer runs without a GPU. tests/programs/stand_in.py plays the driver,
+// and tells it of each call and of the work that the call began.
 #include <cupti.h>
 
 #include <cstdint>
@@ -102,7 +102,8 @@ CUptiResult cuptiActivityFlushAll(std::uint32_t) {
 }
 
 CUptiResult cuptiActivityGetNextRecord(std::uint8_t* buffer, std::size_t used, CUpti_Activity** record) {
-  std::uint8_t* next = *record == nullptr ? buffer : reinterpret_cast<std::uint8_t*>(*record) + sizeof(MockRecord);
+  std::uint8_t* next =
+      *record == nullptr ? buffer : reinterpret_cast<std::uint8_t*>(*record) + sizeof(MockRecord);
   *record = reinterpret_cast<CUpti_Activity*>(next);
   return next < buffer + used ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
 }
@@ -120,7 +121,8 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain, std::uint32_t, const char
   return CUPTI_ERROR_INVALID_PARAMETER;
 }
 
-CUptiResult cuptiEnableCallback(std::uint32_t, CUpti_SubscriberHandle, CUpti_CallbackDomain, CUpti_CallbackId) {
+CUptiResult cuptiEnableCallback(std::uint32_t, CUpti_SubscriberHandle, CUpti_CallbackDomain,
+                                CUpti_CallbackId) {
   return CUPTI_SUCCESS;
 }
 }

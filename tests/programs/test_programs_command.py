@@ -37,12 +37,18 @@ def test_a_pair_gives_rows_a_speedup_and_a_ladder_that_show_prints_again(program
 
 
 def test_sweeps_reach_the_program_as_single_words_and_threads_also_as_variables(programs, script, tmp_path):
-    cpu = script("cpu", 'echo "$#|$1|$2|$3|$OMP_NUM_THREADS|$OPENBLAS_CORETYPE|$(ls "$4")" >> log; touch "$4/x"')
+    cpu = script(
+        "cpu", 'echo "$#|$1|$2|$3|$OMP_NUM_THREADS|$OPENBLAS_CORETYPE|$(ls "$4")" >> log; touch "$4/x"'
+    )
     text = "a b; touch {n} $(id)"
     sweep = "--set=n=2^1..4", f"--set=text={text}", "--threads=1,3"
-    run = programs(f"--cpu={cpu} {{n}} {{text}} {{threads}} {{out}}", *sweep, env={"OPENBLAS_CORETYPE": "Haswell"})
+    run = programs(
+        f"--cpu={cpu} {{n}} {{text}} {{threads}} {{out}}", *sweep, env={"OPENBLAS_CORETYPE": "Haswell"}
+    )
     cases = [(n, threads) for n in (2, 4) for threads in (1, 3)]
-    assert [(row["params"], row["threads"]) for row in run.rows] == [({"n": n, "text": text}, t) for n, t in cases]
+    assert [(row["params"], row["threads"]) for row in run.rows] == [
+        ({"n": n, "text": text}, t) for n, t in cases
+    ]
     assert set((tmp_path / "log").read_text().splitlines()) == {f"4|{n}|{text}|{t}|{t}||" for n, t in cases}
     assert not any(row["verified"] for row in run.rows)
 
@@ -71,6 +77,15 @@ def test_work_that_is_left_to_a_child_is_timed(programs, script):
     assert min(row["seconds"]) > 0.1
 
 
+def test_a_run_beside_a_busy_process_records_it(programs, script):
+    with subprocess.Popen(["sh", "-c", "while :; do :; done"]) as busy:
+        try:
+            (row,) = programs(f"--cpu={script('cpu', 'sleep 0.3')}").rows
+        finally:
+            busy.kill()
+    assert row["host_load"]["other_cores"] > 0.25
+
+
 def test_an_ended_run_keeps_its_finished_cases_and_ends_the_program(build, script, tmp_path):
     cpu = script("cpu", '[ "$1" = 1 ] || { echo $PPID $$ > pid.new; mv pid.new pid; exec sleep 600; }')
     words = "programs", f"--cpu={cpu} {{n}}", "--set=n=1,2", "--budget=0.001", "--out=run.json"
@@ -96,7 +111,7 @@ def test_a_different_or_missing_answer_has_no_time(programs, script):
 
 
 def test_files_are_compared_and_one_that_another_run_left_is_no_answer(programs, script, tmp_path):
-    for name, last in (("a", 3), ("near", 3.000001), ("far", 3.1)):
+    for name, last in (("a", 3.0), ("near", 3.000001), ("far", 3.1)):
         np.save(tmp_path / f"{name}.npy", [1, 2, last])
     commands = [f"--cpu=cp {name}.npy field.npy" for name in ("a", "near", "far")]
     run = programs(*commands, "--cpu=true", "--same-file=field.npy", status=1)
@@ -170,9 +185,7 @@ def test_bad_input_gets_one_line_and_writes_nothing(cli, tmp_path, arguments, me
 
 
 @pytest.mark.skipif(not shutil.which("g++"), reason="g++ builds the example")
-def test_the_serial_unoptimised_example_is_named_for_both_and_agrees_with_the_honest_one(
-    programs, tmp_path
-):
+def test_the_serial_unoptimised_example_is_named_for_both_and_agrees_with_the_honest_one(programs, tmp_path):
     builds = {"plain": ["-g"], "honest": ["-O2", "-fno-omit-frame-pointer", "-fopenmp"]}
     for name, flags in builds.items():
         subprocess.run(["g++", *flags, EXAMPLE / "heat_omp.cpp", "-o", tmp_path / name], check=True)
@@ -181,7 +194,7 @@ def test_the_serial_unoptimised_example_is_named_for_both_and_agrees_with_the_ho
     assert cpu["verified"] and cpu["contender"] == "cpu/plain" and 0 < cpu["busy_cores"] < 1.25
     assert run.codes(0) == ({"debug-build", "one-core"} if cores > 1 else {"debug-build"})
     assert "debug-build" in run.results["speedups"][0]["unqualified_by"]
-    share = min(1, cpu["busy_cores"] / cores)
+    share = min(1, max(1, cpu["busy_cores"]) / cores)
     assert run.rungs["cores"]["factor"] == pytest.approx(run.rungs["process"]["factor"] * share)
 
     assert unoptimised.evidence(tmp_path / "honest") is unoptimised.evidence(Path(sys.executable)) is None

@@ -62,7 +62,9 @@ def test_the_flawed_example_has_both_faults_and_the_trace_matches_its_events(cli
     by_events = float(printed.split("by events:")[1].split()[0]) / 1e3
     print(f"traced {gpu['program']['kernel_seconds']} s, by events {by_events} s")
     assert gpu["program"]["kernel_seconds"] == pytest.approx(by_events, rel=0.1)
-    own, waited, copies, process, cores = (one["factor"] for one in results["programs"]["ladders"][0]["rungs"])
+    own, waited, copies, process, cores = (
+        one["factor"] for one in results["programs"]["ladders"][0]["rungs"]
+    )
     assert own > 2 * waited and waited > copies > process > cores
 
 
@@ -79,4 +81,6 @@ def test_a_cupy_script_that_forgets_to_wait_is_told_from_one_that_waits(cli, tmp
     commands = (f"--gpu={sys.executable} product.py {way}" for way in ("waits", "forgets"))
     waits, forgets = measured(cli, tmp_path, *commands, TIMER, SAME)["measurements"]
     assert "timer-does-not-wait" in codes(forgets) - codes(waits)
-    assert forgets["program"]["timed"]["busy_seconds"] == pytest.approx(waits["program"]["own_seconds"], rel=0.2)
+    assert forgets["program"]["timed"]["busy_seconds"] == pytest.approx(
+        waits["program"]["own_seconds"], rel=0.2
+    )

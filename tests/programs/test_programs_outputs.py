@@ -43,16 +43,25 @@ def pair(script):
     return cpu, script("gpu", "echo 'time: 500 us'; echo 'sum: 1'")
 
 
-def test_the_report_tables_figures_and_compare_take_programs_and_keep_text_as_text(programs, pair, cli, tmp_path):
+def test_the_report_tables_figures_and_compare_take_programs_and_keep_text_as_text(
+    programs, pair, cli, tmp_path
+):
     name = "=<b>x</b> $_%"
-    programs(f"--cpu={pair[0]} {{n}}", f"--gpu={pair[1]}", "--set=n=1", TIMER, f"--name={name}", "--report=paper")
+    programs(
+        f"--cpu={pair[0]} {{n}}", f"--gpu={pair[1]}", "--set=n=1", TIMER, f"--name={name}", "--report=paper"
+    )
     page = (tmp_path / "paper/index.html").read_text()
     assert "by their own timers" in page and "40.0×" in page and "<b>x" not in page and "&lt;b&gt;x" in page
     assert "independent verifier" not in page and "another tool" not in page
     assert r"\textless{}b" in (tmp_path / "paper/programs.tex").read_text()
     assert list((tmp_path / "paper/figures").glob("*.pdf"))
-    rows = list(csv.DictReader(io.StringIO(cli("export", "run.json", "--format=csv", "--table=programs").stdout)))
-    assert [(row["workload"], row["own_seconds"]) for row in rows] == [(f"'{name}", "0.02"), (f"'{name}", "0.0005")]
+    rows = list(
+        csv.DictReader(io.StringIO(cli("export", "run.json", "--format=csv", "--table=programs").stdout))
+    )
+    assert [(row["workload"], row["own_seconds"]) for row in rows] == [
+        (f"'{name}", "0.02"),
+        (f"'{name}", "0.0005"),
+    ]
     assert name in cli("compare", "run.json", "paper/reported.json").stdout
 
 
@@ -67,7 +76,9 @@ def test_reproduce_shows_the_commands_and_runs_them_only_with_the_flag(programs,
     assert json.loads((tmp_path / "again.json").read_text())["programs"]["experiment"]["timer"] == TIMER[8:]
 
 
-@pytest.mark.parametrize(("way", "factor", "verdict"), [("forgets", 40, "unsound timer"), ("waits", 400, "smaller here")])
+@pytest.mark.parametrize(
+    ("way", "factor", "verdict"), [("forgets", 40, "unsound timer"), ("waits", 400, "smaller here")]
+)
 def test_a_claim_is_tested_on_its_own_commands(cli, script, stand_in, tmp_path, way, factor, verdict):
     command, env = stand_in
     (tmp_path / "paper").mkdir()
@@ -101,7 +112,9 @@ def test_a_claim_on_two_functions_runs_them_only_with_the_flag(cli, tmp_path, ma
 
 
 def test_a_claim_on_two_functions_is_judged_by_their_own_times(cli, tmp_path):
-    (tmp_path / "mine.toml").write_text(FUNCTIONS.format(gpu="double").replace("factor", 'copies = "excluded"\nfactor'))
+    (tmp_path / "mine.toml").write_text(
+        FUNCTIONS.format(gpu="double").replace("factor", 'copies = "excluded"\nfactor')
+    )
     (tmp_path / "times.csv").write_text("workload,cpu_ms,gpu_ms\nmine,6,2\n")
     cli("import", "times.csv", "--out=times.json")
     (claim,) = json.loads(cli("claims", "mine.toml", "--results=times.json", "--json").stdout)["claims"]

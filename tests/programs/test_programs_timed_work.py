@@ -36,5 +36,9 @@ def test_a_time_that_fits_no_readings_is_not_found():
 
 
 def test_kernels_on_two_streams_at_once_count_once():
-    work = [Work(0, 1000, 5000, "kernel", 0), Work(0, 2000, 3000, "kernel", 0), Work(0, 4000, 7000, "kernel", 0)]
+    work = [
+        Work(0, 1000, 5000, "kernel", 0),
+        Work(0, 2000, 3000, "kernel", 0),
+        Work(0, 4000, 7000, "kernel", 0),
+    ]
     assert busy_seconds(work) == approx(6e-6)

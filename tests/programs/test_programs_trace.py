@@ -24,7 +24,13 @@ def test_a_timer_that_does_not_wait_loses_its_factor(traced):
     assert (gpu["program"]["kernel_seconds"], gpu["program"]["copy_seconds"]) == approx((0.2, 0.1))
     assert 0 < gpu["program"]["startup_seconds"] <= gpu["median_seconds"] - 0.299
     assert gpu["trace"] == approx(
-        {"kernels": 10, "kernel_seconds": 0.2, "upload_bytes": 4096, "download_bytes": 4096, "device_bytes": 0}
+        {
+            "kernels": 10,
+            "kernel_seconds": 0.2,
+            "upload_bytes": 4096,
+            "download_bytes": 4096,
+            "device_bytes": 0,
+        }
     )
     assert run.rungs["own"]["factor"] > 5
     assert run.rungs["waited"]["factor"] == approx(1, rel=0.2) and run.rungs["waited"]["bound"] == "at most"

@@ -58,7 +58,9 @@ def assess_code(claim: Claim, results: Results) -> Finding | None:
     if not rows:
         return None
     finding = _assess_programs(claim, results) if results.programs else _assess_functions(claim, results)
-    reasons = (f"{row.contender} has no time ({row.status}): {row.reason}" for row in rows if row.status != "ok")
+    reasons = (
+        f"{row.contender} has no time ({row.status}): {row.reason}" for row in rows if row.status != "ok"
+    )
     finding = finding or untested(claim, NOT_TESTABLE, next(reasons, "no speedup of this case was measured"))
     return replace(finding, own_results=results)
 

@@ -32,7 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             metavar="PATTERN",
             help=f"the {side.upper()} side's benchmarks, such as 'BM_*_{side}'; * stands for the workload",
         )
-    parser.add_argument("--workload", metavar="NAME", help="the workload of a CSV, or of all that --cpu and --gpu match")
+    parser.add_argument(
+        "--workload", metavar="NAME", help="the workload of a CSV, or of all that --cpu and --gpu match"
+    )
     parser.add_argument(
         "--param",
         action="append",

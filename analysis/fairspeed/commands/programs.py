@@ -21,7 +21,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     repeated("--gpu", "COMMAND", "a GPU program")
     repeated("--set", "NAME=V[,V]", "the values of {NAME}: 4096, 2^20, 2^10..2^14, or any text")
     parser.add_argument(
-        "--timer", default="", metavar="REGEX", help="picks the time that they print: (number) and maybe (unit)"
+        "--timer",
+        default="",
+        metavar="REGEX",
+        help="picks the time that they print: (number) and maybe (unit)",
     )
     repeated("--same", "REGEX", "picks printed numbers that must agree")
     repeated("--same-file", "FILE", "an output that must agree, such as {out}/field.npy")

@@ -24,7 +24,8 @@ _ROLES = {
 }
 # They number the samples, or are worked out from the times.
 _ASIDE = re.compile(
-    r"(run|rep|repeat|repetition|trial|sample|round)( no| number| id)?|index|id|unnamed \d+|notes?|comments?|date"
+    r"(run|rep|repeat|repetition|trial|sample|round)( no| number| id)?|index|id|unnamed \d+"
+    r"|notes?|comments?|date"
     r"|.*\b(speed ?up|ratio|std|stdev|stddev|deviation|[gmt]flops?|[gm]b s|throughput|bandwidth)\b.*"
 )
 
@@ -84,7 +85,9 @@ def header_of(cells: Sequence[str]) -> Header | None:
 
 def _time_column(heading: str, *, long: bool) -> TimeColumn | None:
     parts = words(heading)
-    scale = next(filter(None, map(seconds_in, reversed(parts[1:] if parts[0] in ("s", "min") else parts))), None)
+    scale = next(
+        filter(None, map(seconds_in, reversed(parts[1:] if parts[0] in ("s", "min") else parts))), None
+    )
     # "min" in a heading is more often the least time than minutes.
     scale = None if scale == seconds_in("min") and not re.search(r"[(\[]min|minute", heading) else scale
     rest = [word for word in parts if word not in _TIME_WORDS and word != "in" and not seconds_in(word)]

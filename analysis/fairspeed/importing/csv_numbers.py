@@ -11,7 +11,9 @@ def parse_number(text: str, decimal: str) -> float | None:
     group, mark = re.escape("," if decimal == "." else "."), re.escape(decimal)
     plain = _GAPS.sub("", text)
     digits = rf"[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+|[0-9]+"
-    if not re.fullmatch(rf"[-+]?(?:(?:{digits})(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:[eE][-+]?[0-9]{{1,2}})?", plain):
+    if not re.fullmatch(
+        rf"[-+]?(?:(?:{digits})(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:[eE][-+]?[0-9]{{1,2}})?", plain
+    ):
         return None
     return float(re.sub(group, "", plain).replace(decimal, "."))
 

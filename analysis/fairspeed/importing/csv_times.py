@@ -72,7 +72,9 @@ def _split_unit(cell: str) -> tuple[str, str]:
 
 
 class _Table:
-    def __init__(self, header: Header, lines: list[_Line], delimiter: str, path: Path, options: CsvOptions) -> None:
+    def __init__(
+        self, header: Header, lines: list[_Line], delimiter: str, path: Path, options: CsvOptions
+    ) -> None:
         self.header = header
         self._lines = lines
         self._delimiter = delimiter
@@ -120,7 +122,9 @@ class _Table:
             yield f"In {self._path}, these lines hold no sample: {listed(map(str, self._passed_over))}."
         if self.header.aside:
             yield f"In {self._path}, these columns were not used: {listed(self.header.aside)}."
-        if "copies" not in self.header.roles and any(one.side != CPU and one.transfer == RESIDENT for one in timings):
+        if "copies" not in self.header.roles and any(
+            one.side != CPU and one.transfer == RESIDENT for one in timings
+        ):
             yield "The GPU's times are taken to exclude the copies; a column 'copies' can say 'included'."
 
     def _refuse(self, line: _Line, problem: str) -> NoReturn:
@@ -192,7 +196,9 @@ class _Table:
         own = column.name or ("" if device.lower() == side else device)
         name, with_copies = _WITH_COPIES.subn("", own)
         contender = self._role(line, "contender").removeprefix(f"{device}/")
-        name = contender if contender and not column.side else " ".join(filter(None, [contender, name.strip()]))
+        name = (
+            contender if contender and not column.side else " ".join(filter(None, [contender, name.strip()]))
+        )
         params = self._params(line, workload)
         title = " ".join([workload, name or "mine", *(f"{key}={value}" for key, value in params.items())])
         timing = Timing(title, name or "mine", params, cache="", workload=workload)

@@ -72,6 +72,8 @@ def _gpu_side(entrant: Entrant, machine: Machine) -> Iterator[AuditWarning]:
     elif entrant.traced:
         yield AuditWarning(NOT_ON_GPU, "it started CUDA, but ran no kernel")
     elif not machine.gpus:
-        yield AuditWarning(NOT_ON_GPU, f"it cannot have used a GPU that fairspeed knows: {machine.no_gpu_reason}")
+        yield AuditWarning(
+            NOT_ON_GPU, f"it cannot have used a GPU that fairspeed knows: {machine.no_gpu_reason}"
+        )
     elif entrant.without_cuda:
         yield AuditWarning(NOT_ON_GPU, "it never started CUDA, so it used another interface, or only the CPU")

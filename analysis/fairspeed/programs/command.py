@@ -14,7 +14,9 @@ from fairspeed.programs.cases import NAME
 _PLACE = re.compile(rf"\{{\{{({NAME})\}}\}}|\{{({NAME})\}}")
 # Braces elsewhere may be the program's own, as in a line of Python.
 _PLAINLY_A_PLACE = re.compile(rf"[\w./=-]*\{{({NAME})\}}[\w./-]*")
-_LAUNCHER = re.compile(r"env|(ba|z)?sh|python[\d.]*|julia|Rscript|perl|java|taskset|numactl|nice|mpi(run|exec)")
+_LAUNCHER = re.compile(
+    r"env|(ba|z)?sh|python[\d.]*|julia|Rscript|perl|java|taskset|numactl|nice|mpi(run|exec)"
+)
 
 
 def filled(word: str, values: Mapping[str, str]) -> str:

@@ -40,6 +40,7 @@ class Entrant:
     error: float | None = None
     seconds: list[float] = field(default_factory=list)
     cpu_seconds: float = 0
+    other_cores: float | None = None
     own: list[OwnTime] = field(default_factory=list)
     no_timer: str = ""
     traced: Traced | None = None

@@ -37,7 +37,9 @@ def gpu_times(gpu: Entrant) -> tuple[GpuTime, GpuTime]:
     if own is None or gpu.timer_outlasts_process:
         return GpuTime(None), GpuTime(None)
     if traced is None:
-        unknown = "Whether the GPU program's timer waits for the GPU, and whether it counts the copies, is unknown"
+        unknown = (
+            "Whether the GPU program's timer waits for the GPU, and whether it counts the copies, is unknown"
+        )
         return GpuTime(None, f"{unknown}, because it was not traced: {gpu.no_trace}."), GpuTime(None)
     if not traced.totals.kernels:
         return GpuTime(None), GpuTime(None)
@@ -91,11 +93,13 @@ def _by_totals(own: float, room: float, traced: Traced) -> tuple[GpuTime, GpuTim
         launches = f"{traced.totals.kernels} launch{'es' * (traced.totals.kernels > 1)}"
         problem = (
             f"timer printed {_core.duration(own)}, less than the {_core.duration(kernels)} of its kernels "
-            f"({launches}): it does not wait for them, or it covers only some, and the trace cannot tell which"
+            f"({launches}): it does not wait for them or covers only some, and the trace cannot tell which"
         )
         fault = AuditWarning("timer-shorter-than-kernels", f"its {problem}")
         return GpuTime(None, f"The GPU program's {problem}.", fault=fault, most=kernels), GpuTime(None)
-    note = "The GPU program's timer is long enough for all its kernels, but the trace does not show its place."
+    note = (
+        "The GPU program's timer is long enough for all its kernels, but the trace does not show its place."
+    )
     waited = GpuTime(max(own, kernels), note, least=True)
     if traced.busy_seconds <= room:
         note = "Whether the copies between host and GPU are inside it is unknown."

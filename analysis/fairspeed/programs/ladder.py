@@ -15,7 +15,9 @@ OWN, WAITED, COPIES, PROCESS, CORES = "own", "waited", "copies", "process", "cor
 AT_MOST, AT_LEAST = "at most", "at least"
 
 # The interval of the ratio of two entrants' medians, for these samples of theirs.
-Intervals: TypeAlias = Callable[[Entrant, list[float], Entrant, list[float]], tuple[float | None, float | None]]
+Intervals: TypeAlias = Callable[
+    [Entrant, list[float], Entrant, list[float]], tuple[float | None, float | None]
+]
 
 _BUSY_SHARE = 0.9
 
@@ -95,15 +97,20 @@ def _process(cpu: Entrant, gpu: Entrant, intervals: Intervals) -> ProgramRung:
     return replace(rung, note=note + ".")
 
 
-def _all_cores(process: ProgramRung, timers: list[ProgramRung], cpu: Entrant, machine: Machine) -> ProgramRung:
+def _all_cores(
+    process: ProgramRung, timers: list[ProgramRung], cpu: Entrant, machine: Machine
+) -> ProgramRung:
     """Perfect scaling is the most that idle cores can give, so the speedup cannot fall further by them."""
     cores = machine.cpu.cores_usable
-    share = min(1, cpu.busy_cores / cores)
+    # A program that waits for its input still holds the one core that it runs on.
+    share = min(1, max(1, cpu.busy_cores) / cores)
     label = f"if the CPU program used all {cores} cores" if cores > 1 else "if the CPU program used its core"
     rung = replace(_rung(CORES, label, cpu, cpu.median * share, process.gpu_seconds), bound=AT_LEAST)
     note = f"The CPU program kept {cpu.busy_cores:.1f} of {_core.counted(cores, 'core')} busy"
     if rung.factor and share < _BUSY_SHARE:
-        note += f"; if it scaled perfectly to all of them, that speedup would fall to {_core.factor(rung.factor)}"
+        note += (
+            f"; if it scaled perfectly to all of them, that speedup would fall to {_core.factor(rung.factor)}"
+        )
         # Cores are counted over the process, which speaks for the timer only if that covers most of it.
         copies = timers[-1]
         covers_most = copies.cpu == cpu.contender and cpu.median / 2 <= (copies.cpu_seconds or 0)

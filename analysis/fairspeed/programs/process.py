@@ -22,7 +22,7 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 @dataclass(frozen=True)
 class Run:
-    """`status` is that of a row. Times are those of the whole tree; `started_ns` is on the monotonic clock."""
+    """`status` is a row's. Times are those of the whole tree; `started_ns` is on the monotonic clock."""
 
     status: str
     reason: str
@@ -61,7 +61,7 @@ def run(words: Sequence[str], environment: Mapping[str, str], timeout: float) ->
             started = time.monotonic_ns()
             try:
                 watch.leader = os.posix_spawnp(
-                    words[0], words, environment, file_actions=streams, setpgroup=0, setsigdef=restored
+                    words[0], list(words), environment, file_actions=streams, setpgroup=0, setsigdef=restored
                 )
             except OSError as error:
                 return Run("crashed", f"it could not be started: {error.strerror}")

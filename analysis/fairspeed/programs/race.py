@@ -14,6 +14,7 @@ from fairspeed.programs.answers import Answer, DifferenceError
 from fairspeed.programs.cases import OUT
 from fairspeed.programs.command import filled
 from fairspeed.programs.entrant import Entrant, Traced
+from fairspeed.programs.load import OtherWork
 from fairspeed.programs.plan import Plan, environment
 from fairspeed.programs.printed import OwnTime, UnreadableError, own_time
 from fairspeed.programs.timed_work import timed_work
@@ -38,7 +39,7 @@ class Race:
             self._sample(entrant)
 
     def check_patterns(self) -> None:
-        """After the warm-up: a pattern that fits no program is a slip, not worth the rounds. Raises InputError."""
+        """After the warm-up, raises InputError for a pattern that fits no program."""
         ran = [one for one in self._entrants if one.ok or one in self._unanswered]
         if ran and ran == self._unanswered:
             raise InputError(f"{ran[0].contender}: {ran[0].reason}")
@@ -49,7 +50,7 @@ class Race:
         """Every program stays to the end, so that all samples share their conditions."""
         for entrant in self._entrants:
             entrant.seconds, entrant.own, entrant.cpu_seconds = [], [], 0
-        shuffler, began = random.Random(seed), time.monotonic()
+        shuffler, began, others = random.Random(seed), time.monotonic(), OtherWork()
         for number in range(_MOST_ROUNDS):
             running = [entrant for entrant in self._entrants if entrant.ok]
             budget = self._plan.experiment.budget * len(running)
@@ -58,6 +59,9 @@ class Race:
             self._show(f"round {number + 1}")
             for entrant in shuffler.sample(running, len(running)):
                 self._sample(entrant)
+        other_cores = others.cores()
+        for entrant in self._entrants:
+            entrant.other_cores = other_cores
         # A program that agrees only with itself has not been checked.
         agreeing = [entrant for entrant in self._entrants if entrant.ok and self._plan.checks_answers]
         for entrant in agreeing:

@@ -22,6 +22,7 @@ def row(entrant: Entrant, warnings: list[AuditWarning], params: Params, plan: Pl
         startup_seconds=traced.startup_seconds if traced else None,
         timed=traced.timed if traced else None,
     )
+    timed_on_cpu = entrant.ok and not entrant.on_gpu
     tuned = plan.experiment.tuned and all(warning.code != NOT_ON_GPU for warning in warnings)
     return dict.fromkeys(("median_seconds", "setup_seconds", "phases", "rate", "roof_share")) | {
         "workload": plan.name,
@@ -38,7 +39,8 @@ def row(entrant: Entrant, warnings: list[AuditWarning], params: Params, plan: Pl
         "verified": entrant.verified,
         "seconds": entrant.seconds,
         "process_samples": [len(entrant.seconds)] if entrant.seconds else [],
-        "busy_cores": entrant.busy_cores if entrant.ok and not entrant.on_gpu else None,
+        "busy_cores": entrant.busy_cores if timed_on_cpu else None,
+        "host_load": {"other_cores": entrant.other_cores, "slowdown": 1} if timed_on_cpu else None,
         "trace": asdict(traced.totals) if traced else None,
         "no_trace_reason": entrant.no_trace,
         "sliced": False,

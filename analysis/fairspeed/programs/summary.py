@@ -9,6 +9,8 @@ from fairspeed.programs.audit import NOT_ON_GPU, UNOPTIMISED
 from fairspeed.programs.entrant import Entrant
 from fairspeed.programs.plan import Plan
 
+_SHARED_SHARE = 0.1
+_LEAST_SHARED_CORES = 0.25
 _ROOFS = {"bandwidth": "memory bandwidth", "f32": "f32 arithmetic"}
 
 
@@ -26,11 +28,13 @@ def summary(
         opening += f"; by its own timer the fastest CPU program is {names[0]}, which the timers' factors use"
     checked = "Their answers agree." if gpu.verified else "Their answers were not compared."
     doubts = [
-        f"Of {entrant.contender}, note that {warning.message}."
+        f"The program {entrant.contender} {warning.message.removeprefix('it ')}."
         for entrant, warnings in audits.items()
         for warning in warnings
         if warning.code in (NOT_ON_GPU, UNOPTIMISED) and (entrant is gpu or entrant.contender in names)
     ]
+    if (others := gpu.other_cores or 0) > max(_LEAST_SHARED_CORES, _SHARED_SHARE * machine.cpu.cores_usable):
+        doubts.append(f"Other work kept {others:.1f} cores busy meanwhile, which favours the GPU program.")
     failed = [f"{one.contender} failed, and is left out." for one in audits if not (one.ok or one.on_gpu)]
     sentences = [f"{opening}.", checked, *doubts, *failed, *(rung.note for rung in rungs)]
     sentences += _roofs(machine, gpu.device)

@@ -1,7 +1,7 @@
 """Finding the GPU work that a program's own timer covered.
 
-A timer that is shorter than the program's kernels may have forgotten to wait, or may honestly time one step of
-a thousand. Only its place tells which. So the printed time is looked for among the differences of the clock
+A timer that is shorter than the program's kernels may have forgotten to wait, or may honestly time one step
+of many. Only its place tells which. So the printed time is looked for among the differences of the clock
 readings that the program made, and among the times between events that it asked for.
 """
 

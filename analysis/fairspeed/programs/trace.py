@@ -142,5 +142,7 @@ def _add_process(log: Log, lines: Iterable[str]) -> None:
             clocks[numbers[1], numbers[2]].append(Reading(numbers[0], numbers[3]))
         elif kind == "setup":
             log.setup_ns = max(log.setup_ns, numbers[0])
-    log.work += [Work(calls.get(call, start), start, end, kind, size) for call, start, end, kind, size in work]
+    log.work += [
+        Work(calls.get(call, start), start, end, kind, size) for call, start, end, kind, size in work
+    ]
     log.clocks += clocks.values()

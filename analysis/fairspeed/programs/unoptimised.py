@@ -11,7 +11,9 @@ _X86_64 = b"\x3e\x00"
 _FLAGS = re.compile(rb"GNU (?:C|Fortran)[^\0 ]* \d[^\0]* -[^\0]*")
 _LEVEL = re.compile(rb" -O(\w*)")
 # A load or a store of a variable in the stack frame. Without optimisation, every use of a variable is one.
-_FRAME_ACCESS = re.compile(rb"(?:[\x89\x8b]|\x0f[\x10\x11])(?:[\x45\x55\x7d][\x80-\xff]|[\x85\x95]..\xff\xff)", re.S)
+_FRAME_ACCESS = re.compile(
+    rb"(?:[\x89\x8b]|\x0f[\x10\x11])(?:[\x45\x55\x7d][\x80-\xff]|[\x85\x95]..\xff\xff)", re.S
+)
 _FRAME_ENTRY = b"\x55\x48\x89\xe5"
 _LEAST_ACCESSES = 12
 _MOST_BYTES_AN_ACCESS = 22

@@ -169,7 +169,7 @@ def _reproduce(run: Run) -> list[str]:
         if provenance.command
         else []
     )
-    if results.programs or any(row.seconds and row.verified for row in run.results.measurements):
+    if run.results.programs or any(row.seconds and row.verified for row in run.results.measurements):
         lines += [
             "<p>To run the same experiment again and see which ratios held, from this page's folder:</p>",
             f"<pre>fairspeed reproduce {_text(run.copy)}</pre>",

@@ -41,7 +41,10 @@ def program_tables(results: Results) -> list[Table]:
             steps,
         ),
         *unless_empty(
-            "Each program. Kernels, copies and start-up are from one traced run.", columns, rows, marks.legend()
+            "Each program. Kernels, copies and start-up are from one traced run.",
+            columns,
+            rows,
+            marks.legend(),
         ),
     ]
 
@@ -50,8 +53,8 @@ def protocol(results: Results) -> list[str]:
     """For the methods paragraph."""
     rows = [row for row in results.measurements if row.seconds and row.program]
     sentences = [
-        "Each program ran unmodified, as a process of its own. After one untimed run of each, they took turns "
-        "in shuffled rounds, and a time is the median wall time of the whole process."
+        "Each program ran unmodified, as a process of its own. After one untimed run of each, they took "
+        "turns in shuffled rounds, and a time is the median wall time of the whole process."
     ]
     if any(row.verified for row in rows):
         sentences.append("The answer of every run was compared with that of the first program.")
@@ -69,4 +72,6 @@ def _row(row: Measurement, marks: Marks) -> Row:
     assert program
     busy = MISSING if row.busy_cores is None else f"{row.busy_cores:.1f}"
     traced = map(_time, (program.kernel_seconds, program.copy_seconds, program.startup_seconds))
-    return plain_row(row.contender, wording.mode(row), marks.time(row), _time(program.own_seconds), busy, *traced)
+    return plain_row(
+        row.contender, wording.mode(row), marks.time(row), _time(program.own_seconds), busy, *traced
+    )
