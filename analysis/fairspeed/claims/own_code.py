@@ -98,7 +98,7 @@ def _assess_functions(claim: Claim, results: Results) -> Finding | None:
 
 
 def _race(claim: Claim, code: Functions, budget: float | None) -> Results:
-    from fairspeed.api.pair import speedup
+    from fairspeed.api.comparing import speedup
 
     modules: dict[str, dict[str, Any]] = {}
 

@@ -25,7 +25,7 @@ _ROLES = {
 # They number the samples, or are worked out from the times.
 _ASIDE = re.compile(
     r"(run|rep|repeat|repetition|trial|sample|round)( no| number| id)?|index|id|unnamed \d+"
-    r"|notes?|comments?|date"
+    r"|notes?|comments?|remarks?|date"
     r"|.*\b(speed ?up|ratio|std|stdev|stddev|deviation|[gmt]flops?|[gm]b s|throughput|bandwidth)\b.*"
 )
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,7 @@ from fairspeed.importing.csv_numbers import decimal_marks, parse_number
 from fairspeed.importing.mapping import TIERS
 from fairspeed.importing.timing import Recording, Timing
 from fairspeed.model.records import CPU, RESIDENT, TRANSFER_MODES, UNSTATED_TIER, Params
+from fairspeed.text.markup import one_line
 from fairspeed.text.units import seconds_in
 from fairspeed.text.wording import listed
 
@@ -61,7 +63,7 @@ def _lines(text: str, delimiter: str, path: Path) -> Iterator[_Line]:
     try:
         for cells in reader:
             if any(map(str.strip, cells)):
-                yield _Line(reader.line_num, [" ".join(cell.split()) for cell in cells])
+                yield _Line(reader.line_num, [" ".join(one_line(cell).split()) for cell in cells])
     except csv.Error as error:
         raise InputError(f"{path}, line {reader.line_num}: {error}") from None
 
@@ -81,6 +83,7 @@ class _Table:
         self._path = path
         self._options = options
         self._decimal = options.decimal
+        self._spellings: dict[str, str] = {}
         self._passed_over: list[int] = []
         self._names_by_workload: dict[str, set[str]] = {}
 
@@ -120,6 +123,8 @@ class _Table:
     def _notes(self, timings: Iterable[Timing]) -> Iterator[str]:
         if self._passed_over:
             yield f"In {self._path}, these lines hold no sample: {listed(map(str, self._passed_over))}."
+        if self.header.params:
+            yield f"In {self._path}, these columns tell cases apart: {listed(self.header.params.values())}."
         if self.header.aside:
             yield f"In {self._path}, these columns were not used: {listed(self.header.aside)}."
         if "copies" not in self.header.roles and any(
@@ -150,7 +155,9 @@ class _Table:
         return True
 
     def _role(self, line: _Line, role: str) -> str:
-        return line.cells[self.header.roles[role]] if role in self.header.roles else ""
+        """In the first spelling of those that differ only by case, by a full stop or by Unicode's forms."""
+        cell = line.cells[self.header.roles[role]] if role in self.header.roles else ""
+        return self._spellings.setdefault(unicodedata.normalize("NFKC", cell).casefold().rstrip("."), cell)
 
     def _number(self, line: _Line, text: str) -> float | None:
         if self._decimal:
