@@ -16,7 +16,7 @@ SAVED = {
     "european": "sep=;\nN;Device;Time (ms);\n1.024;CPU;1.500,0;\n1.024;CPU;1.250;\n1.024;GPU;50;\n",
     "grouped": 'n, device, time_us\n"1,024", cpu, "1,500,000"\n"1,024", cpu, 1.25E+06\n1024.0, gpu, 50 000\n',
     "units in cells": "# n\tdevice\ttime\n1024\tcpu\t1.5 s\n1024\tcpu\t1250ms\n1024\tgpu\t50 ms\n",
-    "spelt": "name,n,device,seconds,remarks\nMine,1024,cpu,1.5,ok\nmine.,1024,CPU,1.25,\nmine,1024,gpu,0.05,\n",
+    "spelt": "name,n,device,sec,remarks\nMine,1024,cpu,1.5,ok\nmine.,1024,CPU,1.25,\nmine,1024,gpu,0.05,\n",
     "appended": CLEAN.replace("1024,gpu", "n,device,seconds\n1024,gpu"),
     "wide": ",n,run,CPU (s),gpuMs,speedup\n0,1024,1,1.5,50,30\n1,1024,2,1.25,n/a,\n",
 }
