@@ -93,7 +93,8 @@ std::string nearest(const std::map<std::string, double>& shares, bool on_cpu) {
 }  // namespace
 
 std::optional<Limit> limit_of(const Measurement& row, const Machine& machine) {
-  if (!has_time(row)) return std::nullopt;
+  // The work of a whole program is unknown.
+  if (!has_time(row) || row.program) return std::nullopt;
   Limit limit{std::string(kUnknownLimit)};
   double seconds = median(row.seconds);
   if (row.transfer != kResident) {

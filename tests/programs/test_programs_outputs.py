@@ -54,7 +54,7 @@ def test_the_report_tables_figures_and_compare_take_programs_and_keep_text_as_te
     assert "by their own timers" in page and "40.0×" in page and "<b>x" not in page and "&lt;b&gt;x" in page
     assert "independent verifier" not in page and "another tool" not in page
     assert r"\textless{}b" in (tmp_path / "paper/programs.tex").read_text()
-    assert list((tmp_path / "paper/figures").glob("*.pdf"))
+    assert "/gpu own,40.0," in (tmp_path / "paper/figures/ladder.csv").read_text()
     rows = list(
         csv.DictReader(io.StringIO(cli("export", "run.json", "--format=csv", "--table=programs").stdout))
     )

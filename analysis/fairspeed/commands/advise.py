@@ -90,6 +90,8 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _advice(run: Results, files: list[Results], questions: Questions) -> list[Advice]:
+    if run.programs:
+        raise InputError(f"{run.source} has whole programs, whose ladders fairspeed show prints")
     if not run.speedups:
         why = "no case has a verified time on both the CPU and a GPU"
         raise InputError(f"{run.source} has no speedup to advise on: {run.machine.no_gpu_reason or why}")

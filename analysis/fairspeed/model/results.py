@@ -8,7 +8,7 @@ from typing import Self
 
 from fairspeed import _core
 from fairspeed.model.decoding import decode
-from fairspeed.model.fields import AuditWarning, Programs, Provenance, Speedup
+from fairspeed.model.fields import AuditWarning, ProgramLadder, Programs, Provenance, Speedup
 from fairspeed.model.records import CPU, RESIDENT, Json, Machine, Measurement, Params
 from fairspeed.model.transfers import Transfers
 
@@ -150,6 +150,15 @@ class Results:
 
     def case(self, key: str) -> Case | None:
         return self.cases[self._case_index[key]] if key in self._case_index else None
+
+    def program_ladders(self) -> list[tuple[Case, ProgramLadder]]:
+        """Empty unless the results are from `fairspeed programs`."""
+        return [
+            (case, ladder)
+            for ladder in (self.programs.ladders if self.programs else ())
+            for case in self.cases
+            if (case.workload, case.params) == (ladder.workload, ladder.params)
+        ]
 
     def gpu_devices(self) -> list[str]:
         """Those with a row that was not skipped."""

@@ -14,7 +14,7 @@ def stages(case: Case, device: str) -> list[Measurement]:
 
     Empty unless there is a `step` contender, and another to set it against.
     """
-    rows = [row for row in case.side(device) if row.median_seconds and row.tier in _ORDER]
+    rows = [row for row in case.side(device) if row.median_seconds and row.tier in _ORDER and not row.program]
     contenders = grouped(rows, lambda row: row.contender).values()
     found = [max(own, key=lambda row: row.threads) for own in contenders]
     if len(found) < 2 or all(row.tier != "step" for row in found):

@@ -6,6 +6,7 @@ Without a GPU it has the CPU's own rungs: what cores and tuning gain over one na
 from fairspeed import _core
 from fairspeed.model.records import PAGEABLE, RESIDENT, STAGED
 from fairspeed.model.results import Case, Rung
+from fairspeed.plots import program_ladder
 from fairspeed.plots.factor import Entry, Factor, factor_table, speedups_of
 from fairspeed.plots.plot import NoDataError, Plot
 from fairspeed.plots.sheet import Sheet, patch_key
@@ -18,6 +19,8 @@ _COLOURS = {PAGEABLE: GREEN, STAGED: RUST}
 
 
 def draw(view: View) -> Plot:
+    if view.results.programs:
+        return program_ladder.draw(view)
     factors = {case: found for case in view.cases if (found := _factors(view, case))}
     cases = list(factors)
     known = [NAIVE, THREADED, *view.modes] if view.device else [THREADED, TUNED]

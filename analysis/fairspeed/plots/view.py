@@ -13,6 +13,7 @@ from fairspeed.plots.names import matches, telling_params
 from fairspeed.plots.options import Options, Settings, require_known
 from fairspeed.plots.plot import NoDataError
 from fairspeed.plots.style import STYLES, Look, look
+from fairspeed.text.wording import copies
 
 # About what a page holds.
 MOST_ROWS = 40
@@ -83,7 +84,7 @@ class View:
         return self.settings.rename.get(key, key if default is None else default)
 
     def mode_name(self, mode: str) -> str:
-        return self.name(mode, "copies excluded" if mode == RESIDENT else f"copies included ({mode})")
+        return self.name(mode, copies(mode))
 
     def mode_look(self, mode: str) -> Look:
         """The same in every figure."""

@@ -30,7 +30,7 @@ def answer(results: Results, device: str) -> Answer:
     hardware = wording.dated_hardware(results, device)
     if results.transfers and results.only_transfers:
         return _link_answer(results, results.transfers)
-    if found := list(programs.ladders(results)):
+    if found := results.program_ladders():
         return _programs_answer(hardware, found)
     if not device:
         return Answer(hardware, {}, [_why_no_gpu(results), *results.headline_notes("")])

@@ -34,7 +34,8 @@ def measurement_tables(results: Results) -> list[Table]:
         ]
     columns = [Column("Contender", kind="name"), Column("Mode", kind="name")]
     columns += map(Column, ("Time", "Rate", "Of roof", "Set-up", "Samples"))
-    caption = "Every measurement. A time is the median wall time for the whole case, without set-up."
+    scope = "process" if results.programs else "case, without set-up"
+    caption = f"Every measurement. A time is the median wall time for the whole {scope}."
     columns.append(Column("Notes", kind="name"))
     return unless_empty(caption, columns, rows, marks.legend())
 

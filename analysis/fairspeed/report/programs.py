@@ -1,20 +1,11 @@
 """What a report says of programs that were measured as they are."""
 
-from collections.abc import Iterator
-
-from fairspeed.model.fields import ProgramLadder, ProgramRung
+from fairspeed.model.fields import ProgramRung
 from fairspeed.model.records import Measurement
-from fairspeed.model.results import Case, Results
+from fairspeed.model.results import Results
 from fairspeed.text import wording
 from fairspeed.text.table import Cell, Column, Row, Table, by_case, plain_row, unless_empty
 from fairspeed.text.wording import MISSING, Marks
-
-
-def ladders(results: Results) -> Iterator[tuple[Case, ProgramLadder]]:
-    for ladder in results.programs.ladders if results.programs else ():
-        for case in results.cases:
-            if (case.workload, case.params) == (ladder.workload, ladder.params):
-                yield case, ladder
 
 
 def rung_cell(rung: ProgramRung) -> Cell:
@@ -27,7 +18,7 @@ def rung_cell(rung: ProgramRung) -> Cell:
 def program_tables(results: Results) -> list[Table]:
     """Empty for any other results."""
     steps = []
-    for case, ladder in ladders(results):
+    for case, ladder in results.program_ladders():
         steps.append(Row([Cell(f"{case.title}: {ladder.gpu}")], "title"))
         steps += [Row([Cell(rung.label), rung_cell(rung)]) for rung in ladder.rungs]
     marks = Marks()

@@ -1,7 +1,7 @@
 """The tables of ratios: the fair speedups, and the ladder down to them. Each ratio has its times by it."""
 
 from fairspeed import _core
-from fairspeed.model.records import CPU, PAGEABLE, RESIDENT, Measurement
+from fairspeed.model.records import CPU, PAGEABLE, RESIDENT, WHOLE_PROCESS, Measurement
 from fairspeed.model.results import Case, Ladder, Means, Results, Rung
 from fairspeed.text import wording
 from fairspeed.text.table import Cell, Column, Row, Table
@@ -93,7 +93,9 @@ def _speedup_table(results: Results, device: str) -> Table:
 
     columns = [_CASE, Column("Best CPU"), Column("Against one", "naive thread")]
     columns += [
-        Column("Speedup, copies", "excluded" if mode == RESIDENT else f"included ({mode})")
+        Column("Speedup,", wording.copies(mode))
+        if mode == WHOLE_PROCESS
+        else Column("Speedup, copies", "excluded" if mode == RESIDENT else f"included ({mode})")
         for mode in transfers
     ]
     columns.append(Column("First", "call"))
