@@ -53,3 +53,10 @@ def stand_in(build):
     if not cupti.exists():
         pytest.skip("this build has no tracer")
     return f"{sys.executable} -SI {Path(__file__).with_name('stand_in.py')}", {"FAIRSPEED_CUPTI": str(cupti)}
+
+
+@pytest.fixture(autouse=True)
+def hidden_gpu(request, monkeypatch):
+    """With a GPU, every run would first measure its roofs."""
+    if "machine" not in request.fixturenames:
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
