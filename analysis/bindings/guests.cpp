@@ -157,6 +157,8 @@ class PythonInstance final : public GuestInstance {
 
   void store() override {
     const std::vector<View> returned = answer();
+    // Looking at the result may have sent a scalar to the device, on a stream of the guest's own.
+    queue_.finish();
     for (std::size_t i = 0; i < returned.size(); ++i) {
       if (returned[i].pointer() != views_[i].pointer()) queue_.copy(views_[i], returned[i]);
     }

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from fairspeed import Contender
+from fairspeed.api import switches
+from fairspeed.api.arrays import LIBRARIES
 from pairs import cpu_row, rival_row
 
 RANDOM = np.random.default_rng(4)
@@ -99,3 +101,14 @@ def test_the_clock_waits_for_jax(jax):
     slow = jax.jit(lambda x: jax.lax.fori_loop(0, 3000, lambda _, y: jax.numpy.sin(y), x))
     # Fifty million sines.
     assert cpu_row(slow, A, budget=0.1).median_seconds > 0.002
+
+
+@pytest.mark.parametrize("library", ["torch", "jax"])
+def test_tf32_is_forbidden_only_for_a_while(library, request):
+    request.getfixturevalue(library)
+    arrays = LIBRARIES["cpu"][library]()
+    before = switches.current()
+    assert arrays.allows_tf32()
+    with arrays.without_tf32():
+        assert not arrays.allows_tf32()
+    assert switches.current() == before
