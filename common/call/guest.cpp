@@ -10,8 +10,9 @@ class GuestCaller final : public Caller {
 
   void prepare() override { guest_->prepare(buffers_); }
   void wake() override {
-    guest_->wake();
+    // The guest comes last, so that what it warms is still warm when the clock starts.
     if (!has_own_threads()) queue_.wake();
+    guest_->wake();
   }
   bool has_own_threads() const override { return guest_->has_own_threads(); }
 

@@ -3,8 +3,13 @@
 from functools import wraps
 from unittest.mock import patch
 
+import numpy as np
+
 import fairspeed
 from fairspeed import Contender, run
+
+_NORMAL = np.random.default_rng(5).standard_normal((512, 512), dtype=np.float32)
+MIXTURE_INPUTS = _NORMAL, 12 * _NORMAL
 
 
 def cpu_results(function, *arguments, **options):
@@ -40,3 +45,21 @@ def rival_row(function, rival, *arguments, arrays=None, **options):
 
 def codes(row):
     return {warning.code for warning in row.warnings}
+
+
+def mixture(using):
+    """Results that each round in their own way, by NumPy or a library that is spelt alike."""
+
+    def function(a, wide):
+        product = a @ a
+        results = (
+            product,
+            product * (product > 0),
+            (a - a.mean()).sum(),
+            using.exp(wide),
+            using.fft.fft(a),
+        )
+        return *results, a.cumsum(1), using.sin(wide), using.linalg.solve(a, a[0])
+
+    return function
+

@@ -47,6 +47,11 @@ def gelu(x):
 
 RIGHT = {
     "a sum that cancels": (np.sum, lambda x: x[::-1].reshape(300, -1).sum(0).sum(), CENTRED),
+    "a result that is all rounding": (
+        lambda x: (x - x.mean()).sum(),
+        lambda x: (x - x.mean()).T.copy().sum(0).sum(),
+        A,
+    ),
     "a long sum in sequence": (lambda x: np.cumsum(x * x)[-1], lambda x: np.sum(x * x), np.tile(A, 20)),
     "a floor at a boundary": (
         lambda x: np.floor(x * 10),

@@ -6,7 +6,7 @@ import pytest
 from fairspeed import Contender
 from fairspeed.api import switches
 from fairspeed.api.arrays import LIBRARIES
-from pairs import cpu_row, rival_row
+from pairs import MIXTURE_INPUTS, cpu_row, mixture, rival_row
 
 RANDOM = np.random.default_rng(4)
 A = RANDOM.standard_normal((128, 128), dtype=np.float32)
@@ -112,3 +112,8 @@ def test_tf32_is_forbidden_only_for_a_while(library, request):
     with arrays.without_tf32():
         assert not arrays.allows_tf32()
     assert switches.current() == before
+
+
+def test_the_default_check_passes_pytorchs_own_rounding(torch):
+    found = rival_row(mixture(np), mixture(torch), *MIXTURE_INPUTS, arrays="torch")
+    assert found.status == "ok", found.reason

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import fairspeed
+from pairs import MIXTURE_INPUTS, mixture
 
 RANDOM = np.random.default_rng(5)
 A = RANDOM.standard_normal((512, 512), dtype=np.float32)
@@ -129,22 +130,8 @@ def test_numpy_against_jax(library):
 def test_the_default_check_passes_the_libraries_own_rounding(library, name):
     module = library(name)
 
-    def mixture(using):
-        def function(a, wide):
-            product = a @ a
-            results = (
-                product,
-                product * (product > 0),
-                (a - a.mean()).sum(),
-                using.exp(wide),
-                using.fft.fft(a),
-            )
-            return *results, a.cumsum(1), using.sin(wide), using.linalg.solve(a, a[0])
-
-        return function
-
     gpu = fairspeed.Contender("cuda/mine", mixture(module), arrays=name)
-    assert arithmetics(speedup(mixture(np), gpu, A, 12 * A)) == {"cuda/mine": "f32"}
+    assert arithmetics(speedup(mixture(np), gpu, *MIXTURE_INPUTS)) == {"cuda/mine": "f32"}
 
 
 def test_a_sort_that_is_done_once_on_the_host_is_wrong(library):

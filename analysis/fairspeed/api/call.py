@@ -2,6 +2,7 @@
 
 import os
 import platform
+import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -24,11 +25,22 @@ _Pairs: TypeAlias = list[tuple[str, str]]
 
 @dataclass
 class Process:
-    """What a run's contenders share. `undo` holds the switches that the current call has changed."""
+    """What a run's contenders share. `undo` holds the switches that the last one changed."""
 
     gpu: int
     pools: Pools = field(default_factory=Pools)
     undo: ExitStack = field(default_factory=ExitStack)
+    # Built-in contenders may share a BLAS with Python's, and set its threads unannounced.
+    has_built_ins: bool = False
+    _holder: tuple[object, int] = (None, 0)
+
+    def is_set_for(self, token: object) -> bool:
+        """An import may have brought another pool."""
+        return not self.has_built_ins and self._holder == (token, len(sys.modules))
+
+    def pass_to(self, token: object) -> None:
+        self.undo.close()
+        self._holder = token, len(sys.modules)
 
 
 class Call:
@@ -54,17 +66,15 @@ class Call:
         self._addresses: list[int] = []
         self._watch: OldBlasWatch | None = None
         self._first = True
+        self._token = object()
         self._function = contender.code
-        self.wake: Callable[[], object] = self._idle
+        self.wake: Callable[[], object] = lambda: None
         if isinstance(contender.code, Applied):
             self._function = contender.code.placed(library)
         elif isinstance(contender.code, type):
             state = library.awaited(self._bind(contender.code, self._views(constants))[0])()
             self._function = state.run
             self.wake = getattr(state, "wake", self.wake)
-
-    def _idle(self) -> None:
-        pass
 
     def _views(self, memories: Memories) -> dict[str, Array]:
         pairs = zip(self._buffers.items(), memories, strict=True)
@@ -92,13 +102,17 @@ class Call:
         self._returned = Returned(self._library, self._buffers, views, returnable, nesting)
 
     def prepare(self, memories: Memories) -> None:
-        process = self._process
-        # The last contender may have raised, and left its switches behind.
-        process.undo.close()
+        """It comes between a rehearsal and the clock, where whatever runs cools the contender's code."""
         addresses = [memory.address() for memory in memories if memory]
         if addresses != self._addresses or self._library.caches_values:
             self._attach(memories, addresses != self._addresses)
             self._addresses = addresses
+        if not self._process.is_set_for(self._token):
+            self._set_process()
+
+    def _set_process(self) -> None:
+        process = self._process
+        process.pass_to(self._token)
         if isinstance(self._function, Applied) and self._function.without_tf32:
             process.undo.enter_context(self._library.without_tf32())
         if not self._on_cpu:
@@ -118,7 +132,6 @@ class Call:
 
     def release(self) -> tuple[_Pairs, _Pairs]:
         """The libraries that it used, and its warnings, if it has not told them yet."""
-        self._process.undo.close()
         self._returned.release()
         if not self._first:
             return [], []
@@ -153,5 +166,7 @@ class ContenderAdapter:
         threads: int,
     ) -> Call:
         """`case` is None for a workload in C++."""
+        self._process.has_built_ins = case is None
+        self._process.pass_to(None)
         buffers = case.buffers if case else from_specs(specs)
         return Call(self._contender, self._process, buffers, dict(params), constants, threads)

@@ -21,6 +21,7 @@ _ERROR_MARGIN = 8
 # Past this share of an element's size plus the mean size, a difference is a jump, and no rounding.
 _JUMP = 0.1
 _MOST_CREDIT = 0.25
+_ALL_ROUNDING = 1000
 HALF_PRECISION = 1e-4
 
 
@@ -94,6 +95,9 @@ class Rounding:
         moved = reduce(np.maximum, (distance(one, precise) for one in shakes), nothing)
         # Where a far larger shake moves an element far more, even an error of its whole size is rounding.
         smooth = moved / 16
+        # So it is where more precision leaves next to nothing of the whole result, as of a residual.
+        if mean_of(distance(plain, precise)) > _ALL_ROUNDING * mean_of(sizes):
+            smooth = np.full_like(sizes, np.inf)
         largest = np.maximum(_JUMP * scale, smooth)
 
         def error(result: Array) -> Array:

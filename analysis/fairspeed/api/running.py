@@ -134,7 +134,7 @@ def run(
     own = list(adapters), added, "".join(names[:1])
     with ExitStack() as stack:
         stack.callback(process.pools.restore)
-        stack.callback(process.undo.close)
+        stack.callback(process.pass_to, None)
         worker: list[str] = []
         if added and (isolate or needs_worker(keywords)):
             worker = stack.enter_context(worker_command(partial(_serve, *own, process.gpu)))
