@@ -14,7 +14,6 @@ from fairspeed.programs.gpu_times import gpu_times
 _ONE_CORE = 1.25
 # A shorter process is mostly the loading of libraries.
 _TELLING_SECONDS = 0.02
-_LEAST_TIMER_STEPS = 10
 
 TOO_LONG = "timer-too-long"
 UNOPTIMISED = "debug-build"
@@ -48,7 +47,7 @@ def _timer(entrant: Entrant) -> Iterator[AuditWarning]:
             f"its timer printed {_core.duration(own)} in a process of {_core.duration(entrant.median)}: it "
             "adds up the time of all threads, as clock() does, or --timer lacks its unit",
         )
-    elif own < _LEAST_TIMER_STEPS * entrant.resolution:
+    elif entrant.timer_is_coarse:
         step = _core.duration(entrant.resolution)
         yield AuditWarning("coarse-timer", f"its timer printed {own:g} s, in steps of {step}")
 

@@ -10,6 +10,7 @@ from fairspeed.programs.printed import OwnTime
 
 # A process's own timer may start a little before the clock that times the process.
 _TIMER_MARGIN = 1.05
+_LEAST_TIMER_STEPS = 9.5
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,11 @@ class Entrant:
     def timer_outlasts_process(self) -> bool:
         own = self.own_seconds
         return own is not None and own > _TIMER_MARGIN * self.median + min(self.resolution, own / 2)
+
+    @property
+    def timer_is_coarse(self) -> bool:
+        own = self.own_seconds
+        return own is not None and own < _LEAST_TIMER_STEPS * self.resolution
 
     def fail(self, status: str, reason: str) -> None:
         self.status, self.reason = status, reason

@@ -66,6 +66,8 @@ def _own(cpu: Entrant | None, gpu: Entrant, intervals: Intervals) -> ProgramRung
     for side, one in (("CPU", cpu), ("GPU", gpu)):
         if one.timer_outlasts_process:
             note += f" The {side} program's timer cannot be right: it shows more than the whole process took."
+        elif one.timer_is_coarse:
+            note += f" The {side} program prints its time to only one digit, so that factor is rough."
     return replace(rung, note=note)
 
 
