@@ -75,7 +75,7 @@ void idle_cores(const Comparison& comparison, Findings& found) {
   const int cores = comparison.machine.cpu.cores_usable;
   const double free = cores - best.host_load.value_or(HostLoad{}).other_cores.value_or(0);
   const auto parallel = [&](const Measurement* row) {
-    return can_set_speedup(*row) && (row == &best || is_tuned_or_library(*row)) &&
+    return is_comparable(*row) && (row == &best || is_tuned_or_library(*row)) &&
            row->busy_cores >= kLeastBusyShare * free;
   };
   if (std::ranges::any_of(comparison.cpu.rows, parallel)) return;

@@ -67,7 +67,9 @@ double Race::take_turn(Lane& lane, bool phases) {
   const bool first = lane.turns == 0;
   const Sample sample = lane.trial->sample(conditions, workspace.inputs().for_turn(lane.turns++));
   if (first) {
-    judge(lane, lane.trial->verify(conditions.transfer), "");
+    Trial& trial = *lane.trial;
+    judge(lane, trial.has_passed() ? trial.check(conditions.transfer) : trial.verify(conditions.transfer),
+          "");
   } else {
     judge(lane, lane.trial->check(conditions.transfer), fmt::format("on timed call {}, ", lane.turns));
   }

@@ -20,6 +20,9 @@ constexpr double kLongestGpuWarmUp = 10;
 constexpr double kFarBehind = 2;
 // Such a rung is timed once if a call takes this long.
 constexpr double kSlowCall = 0.05;
+// So is any other contender, at these.
+constexpr double kLibraryFarBehind = 8;
+constexpr double kSlowLibraryCall = 0.3;
 
 class Start {
  public:
@@ -90,6 +93,7 @@ class Start {
       far_behind_ = lane.contender;
       row.ran_once |= seconds * row.slice_fraction > kSlowCall;
     }
+    row.ran_once |= compared && seconds > kSlowLibraryCall && seconds > kLibraryFarBehind * best;
     if (row.ran_once) row.seconds = {seconds};
   }
 

@@ -60,13 +60,6 @@ bool joins_pilot(const Runner& runner, std::span<const Runner> field, int round,
 }
 
 std::vector<int> fresh_turns(std::span<const Runner> field, double budget) {
-  int wanted = kUsualRounds;
-  for (const Runner& runner : field) {
-    if (is_in_the_race(*runner.row, field))
-      wanted = std::max(wanted, rounds_needed(runner.row->pilot_seconds, kHalfWidth));
-  }
-  wanted = std::min(wanted, kMostRounds);
-
   std::vector<int> turns;
   for (const Runner& runner : field) {
     const Measurement& row = *runner.row;
@@ -75,8 +68,13 @@ std::vector<int> fresh_turns(std::span<const Runner> field, double budget) {
     // An interval is worth going over the budget for, but only up to twice.
     const int least =
         racing && kMinIntervalSamples * call_seconds <= 2 * budget ? kMinIntervalSamples : kFewestRounds;
-    const double affordable = (racing ? budget : budget / 4) / runner.turn_seconds;
-    turns.push_back(static_cast<int>(std::clamp<double>(affordable, least, racing ? wanted : kUsualRounds)));
+    const int wanted =
+        racing ? std::clamp(rounds_needed(row.pilot_seconds, kHalfWidth), kUsualRounds, kMostRounds)
+               : kUsualRounds;
+    // The link varies far less than the CPU does.
+    const double share = !racing ? 0.25 : row.transfer == kResident ? 1 : 0.5;
+    turns.push_back(
+        static_cast<int>(std::clamp<double>(share * budget / runner.turn_seconds, least, wanted)));
   }
   return turns;
 }

@@ -57,6 +57,7 @@ class Trial {
   Check verify(std::string_view transfer);
   /// Where those found the answer, in host memory, with the inputs that it is to.
   BufferSet answer(std::string_view transfer);
+  bool has_passed() const { return !passed_.empty(); }
   /// True if every answer that has passed was all zeros.
   bool gave_only_zeros() const { return only_zeros_; }
 

@@ -49,19 +49,28 @@ Reach reach_of_median(std::span<const double> seconds, double confidence) {
           std::log(quantile(seconds, 0.5 + share) / centre)};
 }
 
-std::vector<double> log_medians_by_process(Samples samples) {
-  const auto& counts = samples.process_samples;
-  if (std::accumulate(counts.begin(), counts.end(), std::ptrdiff_t{0}) != std::ssize(samples.seconds) ||
-      std::ranges::any_of(counts, [](int count) { return count < 0; })) {
-    return {std::log(median(samples.seconds))};
+/// A row's samples with the level of each process taken out, and those levels as logarithms.
+struct Levelled {
+  explicit Levelled(Samples samples) {
+    const auto& counts = samples.process_samples;
+    const bool counted =
+        std::accumulate(counts.begin(), counts.end(), std::ptrdiff_t{0}) == std::ssize(samples.seconds) &&
+        std::ranges::all_of(counts, [](int count) { return count >= 0; });
+    if (!counted) add_process(samples.seconds);
+    for (std::size_t i = 0, first = 0; counted && i < counts.size(); first += counts[i++]) {
+      if (counts[i] > 0) add_process(samples.seconds.subspan(first, counts[i]));
+    }
   }
-  std::vector<double> logs;
-  for (const int count : counts) {
-    if (count > 0) logs.push_back(std::log(median(samples.seconds.first(count))));
-    samples.seconds = samples.seconds.subspan(count);
+
+  void add_process(std::span<const double> own) {
+    const double level = median(own);
+    log_levels.push_back(std::log(level));
+    for (const double one : own) seconds.push_back(one / level);
   }
-  return logs;
-}
+
+  std::vector<double> seconds;
+  std::vector<double> log_levels;
+};
 
 /// A t-interval for the difference of the means of the processes, seen from `value`. The variance is pooled,
 /// so a side with one process is taken to vary as the other does.
@@ -82,15 +91,16 @@ Reach reach_between_processes(const std::vector<double>& above, const std::vecto
 }
 
 Ratio widened_ratio(Samples numerator, Samples denominator, double confidence, double room) {
-  const std::vector<double> above = log_medians_by_process(numerator);
-  const std::vector<double> below = log_medians_by_process(denominator);
-  Ratio ratio{.value = median(numerator.seconds) / median(denominator.seconds),
-              .processes = std::max(1, static_cast<int>(std::min(above.size(), below.size())))};
+  const Levelled above(numerator);
+  const Levelled below(denominator);
+  Ratio ratio{
+      .value = median(numerator.seconds) / median(denominator.seconds),
+      .processes = std::max(1, static_cast<int>(std::min(above.log_levels.size(), below.log_levels.size())))};
   if (std::min(numerator.seconds.size(), denominator.seconds.size()) < kMinIntervalSamples) return ratio;
 
-  const Reach top = reach_of_median(numerator.seconds, confidence);
-  const Reach bottom = reach_of_median(denominator.seconds, confidence);
-  const Reach between = reach_between_processes(above, below, ratio.value, confidence);
+  const Reach top = reach_of_median(above.seconds, confidence);
+  const Reach bottom = reach_of_median(below.seconds, confidence);
+  const Reach between = reach_between_processes(above.log_levels, below.log_levels, ratio.value, confidence);
   const double down = room * std::max(std::hypot(top.below, bottom.above), between.below);
   const double up = room * std::max(std::hypot(top.above, bottom.below), between.above);
   ratio.interval = {ratio.value / std::exp(down),

@@ -51,7 +51,18 @@ def sized(*speedups):
 @pytest.mark.parametrize(
     ("speedups", "answer"),
     [
-        ({"resident": 20, "pinned": 5}, "The GPU wins, even if every call copies its data."),
+        (
+            {"resident": 20, "pinned": 5, "pageable": 2},
+            "even if every call copies its data from ordinary memory.",
+        ),
+        (
+            {"resident": 20, "pinned": 5, "pageable": 0.2},
+            "from pinned memory; a plain copy of ordinary memory loses.",
+        ),
+        (
+            {"resident": 20, "pinned": 5},
+            "from pinned memory; a plain copy of ordinary memory was not measured.",
+        ),
         ({"resident": 20, "pinned": 0.5}, "The GPU wins only if the data stays on it."),
         ({"resident": 20, "pinned": 1}, "with copies, the samples do not decide."),
         ({"resident": 20, "pinned": None}, "with copies, nothing was measured."),
@@ -61,7 +72,7 @@ def sized(*speedups):
     ],
 )
 def test_the_answer_follows_the_verdicts(advise, speedups, answer):
-    assert answer in advise(made_up.case(pageable=None, **speedups))
+    assert answer in advise(made_up.case(**{"pageable": None} | speedups))
 
 
 def test_the_break_even_is_interpolated_between_sizes_that_each_side_wins(advise):

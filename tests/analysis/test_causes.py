@@ -94,6 +94,6 @@ def test_a_second_interface_has_only_the_cases_and_steps_that_it_ran():
     for name in ("speedups", "ladder"):
         table = TABLES[name](results)[1]
         assert [row.cells[0].text for row in table.rows] == ["gemm"]
-        assert not table.notes
+        assert not [note for note in table.notes if "leaves out" in note]
     drawn = plots(results, Options(figures=("steps",)))
     assert [isinstance(one, LeftOut) for one in drawn] == [False, True]

@@ -103,7 +103,7 @@ def test_failures_and_other_machines_are_named():
     rows = [*made_up.case(), made_up.row("cuda/fast", 1e-9, status="wrong")]
     rows[2]["machine"] = "a laptop"
     plot = draw("speedup", rows)
-    assert "20.0×‡" in texts(plot)
+    assert "20.0×*‡" in texts(plot)
     assert "gemm cuda/fast (wrong)" in plot.caption
     assert "recorded on a laptop" in plot.caption
 

@@ -126,6 +126,7 @@ def test_every_ratio_has_its_times_beside_it():
         "20.0× 1.00 ms, cuda/tuned",
         "5.00× 4.00 ms, cuda/tuned",
         "2.00× 10.0 ms, cuda/tuned",
+        "0.500× 20.0 ms / 40.0 ms",
     ]
     assert ladder == [
         "1600× 1.60 s / 1.00 ms",

@@ -81,7 +81,7 @@ def test_two_nodes_are_paired_on_the_cases_that_both_have(tmp_path):
         [paired], Options.of({"figures": ["machines"], "machines": {"series": ["pinned"]}})
     )
     assert plot.data[1][2].endswith("on separate nodes")
-    assert plot.data[1][-1] == "different-machines"
+    assert plot.data[1][-1] == "unqualified different-machines"
 
 
 @pytest.fixture

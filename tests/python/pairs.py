@@ -62,4 +62,3 @@ def mixture(using):
         return *results, a.cumsum(1), using.sin(wide), using.linalg.solve(a, a[0])
 
     return function
-

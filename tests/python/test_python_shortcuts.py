@@ -1,4 +1,4 @@
-"""Python contenders that do not do the whole job on the clock, and honest ones that look a little like them."""
+"""Python contenders that skip work on the clock, and honest ones that look a little like them."""
 
 import time
 from concurrent.futures import ThreadPoolExecutor

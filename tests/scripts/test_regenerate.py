@@ -39,7 +39,8 @@ def test_the_headline_replaces_its_block_and_nothing_else(root):
     assert text.startswith("Before.\n\n<!-- generated: headline -->\nExample GPU against Example CPU")
     assert text.endswith("\n<!-- /generated -->\n\nAfter.\n") and "old" not in text and "2026-01-02" in text
     assert (
-        "| gemm n=1000 dtype=f32 | 1600× | 20.0× | 5.00× | cpu/tuned 20.0 ms | cuda/tuned 1.00 ms |" in text
+        "| gemm n=1000 dtype=f32 | 1600× | 20.0× | 5.00× | 2.00× | cpu/tuned 20.0 ms | cuda/tuned 1.00 ms |"
+        in text
     )
     assert "| **Geometric mean of 2 workloads** | **800×** | **10.0×** | **2.50×** |" in text
 

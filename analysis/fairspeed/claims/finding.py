@@ -105,7 +105,7 @@ def _verdict(claim: Claim, trials: list[Trial], unlike: dict[str, str]) -> tuple
     if not claim.code and not all(speedup.qualified for trial in trials for speedup in trial.evidence.fair):
         return (
             NOT_TESTABLE,
-            "the speedups here are unqualified: a side was held back, or lacks verified, tuned code",
+            "the speedups here are unqualified: a side was held back or is not tuned",
         )
     ends = [end for trial in trials if trial.method for end in trial.method.same_method]
     return judge_factor(claim, Span.of(ends))

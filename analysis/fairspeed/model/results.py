@@ -198,7 +198,7 @@ class Results:
         return decode(list[AuditWarning], self._loaded.audit_row(self._row_index[row]))
 
     def headline_notes(self, device: str) -> list[str]:
-        """Sentences that belong beside a device's speedups: roofs, preset, a busy CPU, and what unqualifies."""
+        """Sentences for beside a device's speedups: roofs, preset, a busy CPU, and what unqualifies."""
         return self._loaded.headline_notes(device)
 
     def render(self) -> str:

@@ -97,7 +97,7 @@ def _protocol(results: Results, rows: list[Measurement]) -> list[str]:
     ]
     if any(row.fresh_seconds for row in rows):
         sentences.append(
-            "The output of every timed call was checked, and each contender ended on inputs that it had not seen."
+            "Every timed call was checked, and each contender ended on inputs that it had not seen."
         )
     if counts := wording.thread_counts(results):
         sentences.append(f"The CPU side used {_span(counts)} thread{'s' * (counts != [1])}.")
@@ -146,8 +146,8 @@ def _statistics(results: Results) -> list[str]:
     sentences = ["A speedup is the median time of the best CPU contender over that of the best GPU one."]
     if not all(speedup.qualified for speedup in results.speedups):
         sentences.append(
-            "It is unqualified, and stays out of means, where a side was held back or has no verified tuned or "
-            "library contender that was timed in full."
+            "It is unqualified, and stays out of means, where a side was held back or has no verified tuned "
+            "or library contender that was timed in full."
         )
     if processes := [speedup.processes for speedup in results.speedups if speedup.low is not None]:
         scope = f"cover the spread between {_span(processes)} processes"

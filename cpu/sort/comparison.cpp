@@ -1,8 +1,11 @@
-// oneTBB's parallel_sort. It is not stable, so with a payload it sorts each key packed above its position.
+// The parallel comparison sorts of oneTBB and Boost. They are not stable, so with a payload they sort each
+// key packed above its position.
 #include <oneapi/tbb/parallel_sort.h>
 #include <oneapi/tbb/version.h>
 
 #include <algorithm>
+#include <boost/sort/block_indirect_sort/block_indirect_sort.hpp>
+#include <boost/version.hpp>
 
 #include "common/core/typed_contender.hpp"
 #include "workloads/sort/sort.hpp"
@@ -14,19 +17,33 @@ constexpr Index kGrain = 1 << 16;
 /// Payloads being fetched at once.
 constexpr Index kAhead = 32;
 
+struct Tbb {
+  static void describe(Context& context) { context.uses_library("tbb", TBB_runtime_version()); }
+  static void sort(auto* first, auto* last) { tbb::parallel_sort(first, last); }
+};
+
+struct Boost {
+  static void describe(Context& context) { context.uses_library("boost", BOOST_LIB_VERSION); }
+  static void sort(auto* first, auto* last) {
+    boost::sort::block_indirect_sort(first, last, static_cast<std::uint32_t>(thread_count()));
+  }
+};
+
+template <class Library>
 void sort_keys(const Sort::Buffers& buffers) {
   parallel_for(buffers.keys.size(), kGrain, [&](Index begin, Index end) {
     std::copy_n(&buffers.keys[begin], end - begin, &buffers.sorted[begin]);
   });
-  tbb::parallel_sort(buffers.sorted.begin(), buffers.sorted.end());
+  Library::sort(buffers.sorted.begin(), buffers.sorted.end());
 }
 
+template <class Library>
 void sort_pairs(const Sort::Buffers& buffers, std::uint64_t* packed) {
   const Index n = buffers.keys.size();
   parallel_for(n, kGrain, [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) packed[i] = std::uint64_t{buffers.keys[i]} << 32 | i;
   });
-  tbb::parallel_sort(packed, packed + n);
+  Library::sort(packed, packed + n);
   const auto payload = [&](Index i) { return &buffers.payload[static_cast<std::uint32_t>(packed[i])]; };
   parallel_for(n, kGrain, [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
@@ -37,18 +54,19 @@ void sort_pairs(const Sort::Buffers& buffers, std::uint64_t* packed) {
   });
 }
 
-class Tbb {
+template <class Library>
+class ByComparison {
  public:
-  Tbb(const Sort& problem, const Sort::Buffers& /*constants*/, Context& context) {
-    context.uses_library("tbb", TBB_runtime_version());
+  ByComparison(const Sort& problem, const Sort::Buffers& /*constants*/, Context& context) {
+    Library::describe(context);
     if (problem.has_payload()) packed_ = context.allocate<std::uint64_t>(problem.n);
   }
 
   void run(const Sort& problem, const Sort::Buffers& buffers, Context& /*context*/) const {
     if (problem.has_payload()) {
-      sort_pairs(buffers, packed_.data());
+      sort_pairs<Library>(buffers, packed_.data());
     } else {
-      sort_keys(buffers);
+      sort_keys<Library>(buffers);
     }
   }
 
@@ -56,7 +74,8 @@ class Tbb {
   Scratch<std::uint64_t> packed_;
 };
 
-FAIRSPEED_CONTENDER(Sort, "cpu/tbb", Tier::library, with_setup<Tbb>);
+FAIRSPEED_CONTENDER(Sort, "cpu/tbb", Tier::library, with_setup<ByComparison<Tbb>>);
+FAIRSPEED_CONTENDER(Sort, "cpu/boost", Tier::library, with_setup<ByComparison<Boost>>);
 
 }  // namespace
 }  // namespace fairspeed::sort
