@@ -17,7 +17,6 @@ sys.path.insert(0, str(BUILD / "python"))
 # While its variable is set, a test that uses one of these fixtures fails for whatever would have skipped it.
 REQUIRED_BY = {
     "gpu": "FAIRSPEED_REQUIRE_GPU",
-    "compile_plugin": "FAIRSPEED_REQUIRE_GPU",  # The plugins have CUDA contenders.
     "browser": "FAIRSPEED_REQUIRE_BROWSER",
     "opencl": "FAIRSPEED_REQUIRE_OPENCL",
     "latex": "FAIRSPEED_REQUIRE_LATEX",

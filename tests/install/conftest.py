@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 
@@ -21,7 +22,8 @@ def shell(tmp_path):
 def compile_plugin(shell):
     """Builds a plugin's project as the documentation says to."""
     if not shutil.which("cmake"):
-        pytest.skip("cmake is not on PATH")
+        # The plugins have CUDA contenders.
+        (pytest.fail if os.environ.get("FAIRSPEED_REQUIRE_GPU") else pytest.skip)("cmake is not on PATH")
 
     def call(source, build, *options):
         shell("cmake", "-S", source, "-B", build, *options)

@@ -52,7 +52,7 @@ def test_triton_softmax(run_script, need_gpu):
     need_gpu("torch", "triton")
     output = run_script(ROOT / "examples/triton_softmax.py")
     assert re.search(r"cuda/triton +resident +\d", output)
-    assert "fair speedup" in output
+    assert "speedup, copies excluded" in output and "no-tuned-contender" not in output
 
 
 def test_call_overhead(run_script):
