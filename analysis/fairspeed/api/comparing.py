@@ -94,8 +94,10 @@ def _basis(found: Study, verify: Verify | bool, has_reference: bool) -> Basis:
     return Basis(knows_error=has_reference, warnings=warnings)
 
 
-def _settled(function: object, library: str | None) -> Function | None:
-    return replace(function, libraries=[library]) if isinstance(function, Function) and library else None
+def _settled(function: object, library: str | None, seconds: float) -> Function | None:
+    if isinstance(function, Function) and library:
+        return replace(function, libraries=[library], seconds=seconds)
+    return None
 
 
 def speedup(
@@ -166,8 +168,8 @@ def speedup(
         arguments=given,
         result=found.result,
         expected=found.expected,
-        cpu=_settled(untouched, found.cpu_library),
-        reference=_settled(right, found.reference_library),
+        cpu=_settled(untouched, found.cpu_library, found.seconds),
+        reference=_settled(right, found.reference_library, found.seconds),
         tolerance=tolerance,
         verify=verify if callable(verify) else None if basis.verified else False,
     )

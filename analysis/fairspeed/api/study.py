@@ -1,5 +1,6 @@
 """What `fairspeed.speedup` learns from calling its functions before the race."""
 
+import time
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
@@ -15,11 +16,14 @@ from fairspeed.api.dense import Dense
 from fairspeed.api.forgetful import Forgetful
 from fairspeed.api.isolation import restart_timeout
 from fairspeed.api.packing import Packed
+from fairspeed.api.patience import patience
 from fairspeed.api.rounding import Rounding, distance, nudge_size, shake_size, shaken, wide
 from fairspeed.errors import InputError
 from fairspeed.model.records import CPU
 
 _TRIALS = 2
+_LEAST_PATIENCE = 2.0
+_PATIENCE_IN_CALLS = 100
 # TF32 moves a result by about 3e-4 of its size, and another order of float32 sums by far less than this.
 _LEAST_TF32_EFFECT = 1e-5
 
@@ -36,14 +40,17 @@ class Function:
     code: Applied
     libraries: Sequence[str]
     source: str
+    # How long it took on the user's own inputs.
+    seconds: float = 0
 
     def first_call(self) -> tuple[Self, Packed]:
         """Itself with only the library that works, and its result. Raises the likeliest library's error."""
         errors = []
         for name in self.libraries:
-            settled = replace(self, libraries=[name])
             try:
-                return settled, settled(self.code.arguments.arrays)
+                library, start = LIBRARIES[CPU][name](), time.perf_counter()
+                result = _called(self.code, library, self.code.arguments.arrays, self.source)
+                return replace(self, libraries=[name], seconds=time.perf_counter() - start), result
             except InputError:
                 raise
             except Exception as error:
@@ -51,7 +58,9 @@ class Function:
         raise errors[0]
 
     def __call__(self, arrays: Sequence[Dense]) -> Packed:
-        return _called(self.code, LIBRARIES[CPU][self.libraries[0]](), arrays, self.source)
+        """Raises TimeoutError if it takes far longer than its first call did."""
+        with patience(max(_LEAST_PATIENCE, _PATIENCE_IN_CALLS * self.seconds)):
+            return _called(self.code, LIBRARIES[CPU][self.libraries[0]](), arrays, self.source)
 
     def forgetful(self) -> Self:
         """One that no later call can teach anything. A PyTorch module is copied for each call as it is."""
@@ -69,7 +78,7 @@ class Function:
                     arrays = [one.widened() for one in arrays]
                     halves = any(one.element == "float32" for one in arrays)
                     code = code.with_modules(lambda module: module.float() if halves else module.double())
-                return like.arranged(_called(code, library, arrays, self.source))
+                return like.arranged(replace(self, code=code)(arrays))
         except Exception:
             return None
 
@@ -94,6 +103,8 @@ def expectations(
             nudges.append(cpu.trial(nearby, result))
             size = shake_size(coarsest)
             shakes.append(cpu.trial([shaken(one, size, _TRIALS + seed) for one in arrays], result))
+            if not (nudges[-1] or shakes[-1]):
+                break
     elements = max(one.stored.size for one in arrays or result.arrays)
 
     def expect(i: int) -> Expected:
@@ -123,26 +134,29 @@ def arranged_reference(reference: Packed, like: Packed) -> list[Dense]:
 class Study:
     """`result` is a sample, for its nesting, shapes and types. `expected` is empty without a default check.
 
-    `cpu_library` is None if the CPU function gave no result.
+    `cpu_library` is None if the CPU function gave no result. `seconds` is the longer of its first call and
+    the reference's.
     """
 
     result: Packed
     expected: list[Expected] = field(default_factory=list)
     cpu_library: str | None = None
     reference_library: str | None = None
+    seconds: float = 0
 
 
 def study(
     cpu: Function | None, reference: Function | Packed | None, tolerance: float | None, checked: bool
 ) -> Study:
     """Without `cpu`, there must be a reference."""
-    reference_library, arrays = None, []
+    reference_library, arrays, seconds = None, [], 0.0
     if isinstance(reference, Function):
         settled, reference = reference.first_call()
         reference_library, arrays = settled.libraries[0], settled.code.arguments.arrays
+        seconds = settled.seconds
     if cpu:
         cpu, result = cpu.first_call()
-        arrays = cpu.code.arguments.arrays
+        arrays, seconds = cpu.code.arguments.arrays, max(seconds, cpu.seconds)
     else:
         assert reference is not None
         result = reference
@@ -150,7 +164,7 @@ def study(
     expected = expectations(cpu, arrays, result, right, tolerance) if checked else []
     if any(np.isnan(one.values).all() for one in expected):
         raise InputError("a result of the reference is all NaN, so it cannot tell right from unwritten")
-    return Study(result, expected, cpu.libraries[0] if cpu else None, reference_library)
+    return Study(result, expected, cpu.libraries[0] if cpu else None, reference_library, seconds)
 
 
 def gpu_sample(code: Applied, make_library: Callable[[], Library]) -> Study:
