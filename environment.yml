@@ -16,7 +16,9 @@ dependencies:
   - fftw
   - fmt
   - gtest
+  - libarchive
   - libblas=*=*openblas
+  - libboost-headers
   - libhwloc
   - libhwy
   - libjpeg-turbo
