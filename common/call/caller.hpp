@@ -29,6 +29,8 @@ class Caller {
   virtual BufferSet answer() = 0;
   /// Once the clock has stopped: leaves the answer in the harness's buffers.
   virtual void collect() = 0;
+  /// In place of that, for an answer that nobody will read.
+  virtual void discard() {}
 
   /// From another thread: tries to make the current call throw. Code in a worker process has no need of it.
   virtual void interrupt() {}

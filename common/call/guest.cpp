@@ -33,6 +33,14 @@ class GuestCaller final : public Caller {
     const BufferSet returned = answer();
     guest_->store();
     queue_.finish();
+    let_go(returned);
+  }
+  void discard() override { let_go(answer()); }
+  void interrupt() override { guest_->interrupt(); }
+  bool keeps_to_queue() const override { return false; }
+
+ private:
+  void let_go(const BufferSet& returned) {
     // A library's allocator hands this memory out again, and a right answer left in it would pass for the
     // next.
     for (std::size_t i = 0; i < returned.size(); ++i) {
@@ -41,10 +49,7 @@ class GuestCaller final : public Caller {
     queue_.finish();
     guest_->release(context_);
   }
-  void interrupt() override { guest_->interrupt(); }
-  bool keeps_to_queue() const override { return false; }
 
- private:
   std::unique_ptr<GuestInstance> guest_;
   BufferSet buffers_;
   Context& context_;

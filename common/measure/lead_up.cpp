@@ -1,7 +1,8 @@
 #include "common/measure/lead_up.hpp"
 
+#include <algorithm>
+
 #include "common/call/quiet.hpp"
-#include "common/core/stopwatch.hpp"
 
 namespace fairspeed {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 constexpr double kLongestRehearsedLaunch = 0.05;
 constexpr double kLongestRehearsedGuest = 0.005;
 // One call brings the code back, and a few more train the branch predictors.
-constexpr int kMostRehearsals = 3;
+constexpr double kMostRehearsals = 10;
 constexpr double kEnoughRehearsal = 0.001;
 constexpr std::size_t kMostFlushedBytes = std::size_t{4} << 20;
 constexpr std::size_t kLineBytes = 64;
@@ -35,10 +36,13 @@ void flush_from_caches(const View& view) {
 }
 
 /// Calls on the inputs that are loaded, and leaves the buffers as it found them.
-void rehearse(const Route& route, const InputSet& loaded) {
-  const Stopwatch clock;
-  for (int call = 0; call < kMostRehearsals && (call == 0 || clock.seconds() < kEnoughRehearsal); ++call) {
-    call_untimed(route);
+void rehearse(const Route& route, const InputSet& loaded, double call_seconds) {
+  const double calls = call_seconds > 0 ? std::clamp(kEnoughRehearsal / call_seconds, 1.0, kMostRehearsals) : 1;
+  for (int call = 1; call <= calls; ++call) {
+    route.caller.prepare();
+    route.caller.call();
+    route.queue.finish();
+    route.caller.discard();
     route.restore(loaded, Restore::written);
   }
 }
@@ -59,7 +63,7 @@ bool lead_up_on_host(const Route& route, const LeadUp& plan) {
   quiet = quiet && settle();
   if (plan.cold && !has_much_code) return quiet;
 
-  rehearse(route, plan.inputs);
+  rehearse(route, plan.inputs, plan.least_seconds);
   if (bytes_of(route, is_written) > kMostSerialBytes) quiet = quiet && settle();
   if (plan.cold) std::ranges::for_each(route.resident, flush_from_caches);
   return quiet;
@@ -75,7 +79,7 @@ bool lead_up_on_gpu(const Route& route, Mode& mode, const LeadUp& plan) {
   // Nothing from here on sleeps, or the launch code would be cold again.
   if (!plan.cold || (plan.least_seconds > 0 && plan.least_seconds < kLongestRehearsedLaunch)) {
     route.restore(plan.cold ? plan.previous : plan.inputs);
-    rehearse(route, plan.cold ? plan.previous : plan.inputs);
+    rehearse(route, plan.cold ? plan.previous : plan.inputs, plan.least_seconds);
   }
   if (plan.cold) route.restore(plan.inputs, mode.uses_host() ? Restore::written : Restore::all);
   mode.prepare();
@@ -93,13 +97,6 @@ bool lead_up(const Route& route, Mode& mode, const LeadUp& plan) {
   route.caller.wake();
   route.queue.finish();
   return quiet;
-}
-
-void call_untimed(const Route& route) {
-  route.caller.prepare();
-  route.caller.call();
-  route.queue.finish();
-  route.caller.collect();
 }
 
 }  // namespace fairspeed

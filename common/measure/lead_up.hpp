@@ -16,7 +16,4 @@ struct LeadUp {
 /// that launches the work, and lets other threads fall asleep. Returns false if they would not.
 bool lead_up(const Route& route, Mode& mode, const LeadUp& plan);
 
-/// An untimed call on the resident buffers as they are.
-void call_untimed(const Route& route);
-
 }  // namespace fairspeed

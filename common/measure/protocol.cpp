@@ -85,6 +85,7 @@ void sum_up(const Lane& lane) {
     add_warning(row, {"busy-threads", "other threads of the process kept running while it was timed"});
   }
   if (lane.trial->gave_only_zeros()) {
+    row.verified = false;
     add_warning(row, {"weak-check", "the right answer is all zeros, so passing the check proves nothing"});
   }
   for (const Warning& warning : lane.trial->context().warnings()) add_warning(row, warning);

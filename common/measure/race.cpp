@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/call/quiet.hpp"
 #include "common/core/error.hpp"
 #include "common/core/stopwatch.hpp"
 
@@ -73,6 +74,8 @@ double Race::take_turn(Lane& lane, bool phases) {
   } else {
     judge(lane, lane.trial->check(conditions.transfer), fmt::format("on timed call {}, ", lane.turns));
   }
+  // A pool that goes on spinning is part of what its turn costs.
+  if (!sample.disturbed) wait_until_quiet();
   // The first turns on each set also run the verifier, which later ones seldom need.
   lane.turn_seconds = first ? turn.seconds() : std::min(lane.turn_seconds, turn.seconds());
   lane.samples.push_back(sample);

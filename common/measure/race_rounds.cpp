@@ -62,8 +62,8 @@ void rounds(Race& race, HostWatch& watch) {
   std::vector<std::size_t> order;
   for (Lane* lane : lanes) {
     order.push_back(order.size());
-    // Only the pilot records the phases of a call without copies.
-    if (lane->on_host() || lane->row->transfer != kResident) lane->samples.clear();
+    // Without copies, only the pilot may have read the clocks that would disturb a call.
+    if (lane->row->transfer != kResident) lane->samples.clear();
     race.workspace.platform().device(lane->row->device).throttling();  // Forgets what came before.
   }
   const int count = std::ranges::max(turns);
@@ -100,6 +100,7 @@ void run_rounds(Race& race) {
   if (race.running_lanes().empty()) return;
   race.announce("making more inputs");
   race.workspace.inputs().add_second();
+  for (Lane* lane : race.running_lanes()) lane->samples.clear();
   HostWatch watch(race.workspace.platform());
   pilot(race, watch);
   rounds(race, watch);

@@ -43,7 +43,8 @@ Route Trial::route_for(Workspace& workspace, const Contender& contender) {
 
 Sample Trial::sample(const Conditions& conditions, const InputSet& inputs) {
   Mode& moving = mode(conditions.transfer);
-  const std::optional<CpuClock> cpu = route_.on_host() ? std::optional(CpuClock()) : std::nullopt;
+  const bool counts_cpu = route_.on_host() && (conditions.phases || least_seconds_ > kShortCall);
+  const std::optional<CpuClock> cpu = counts_cpu ? std::optional(CpuClock()) : std::nullopt;
   const InputSet& shown = conditions.surprise ? route_.workspace.inputs().first() : inputs;
   const InputSet& previous = conditions.surprise ? shown : *inputs_;
   Sample sample{.disturbed = !lead_up(route_, moving, {shown, previous, conditions.cold, least_seconds_})};
@@ -58,8 +59,8 @@ Sample Trial::sample(const Conditions& conditions, const InputSet& inputs) {
     moving.perform(conditions.phases);
     sample.seconds = clock.seconds();
   }
+  if (route_.on_host()) glance_ = Glance(route_.specs, caller_->answer());
   if (cpu) {
-    glance_ = Glance(route_.specs, caller_->answer());
     sample.cpu_seconds = cpu->seconds() - cpu_before;
     sample.window_seconds = window.seconds();
   }
@@ -77,7 +78,10 @@ void Trial::load(const Mode& moving, const InputSet& inputs) {
 void Trial::call() {
   inputs_ = &route_.workspace.inputs().first();
   route_.restore(*inputs_);
-  call_untimed(route_);
+  caller_->prepare();
+  caller_->call();
+  route_.queue.finish();
+  caller_->collect();
 }
 
 BufferSet Trial::answer(std::string_view transfer) {

@@ -16,7 +16,8 @@ namespace fairspeed {
 struct Conditions {
   std::string_view transfer = kResident;
   bool cold = true;
-  bool phases = false;  ///< See `Mode::perform`.
+  /// Also read the device's events, or the CPU's time, around a call so short that they would disturb it.
+  bool phases = false;
   /// Load the inputs only once the contender has been woken, so that nothing off the clock can have seen
   /// them.
   bool surprise = false;

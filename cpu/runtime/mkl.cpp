@@ -1,5 +1,7 @@
 #include "cpu/runtime/mkl.hpp"
 
+#include <dlfcn.h>
+
 #include <array>
 #include <string>
 
@@ -8,6 +10,9 @@
 
 namespace fairspeed::cpu {
 namespace {
+
+// Far longer than any pause between waking MKL and calling it, or within a call.
+constexpr int kSpinMilliseconds = 20;
 
 std::string version(const SharedLibrary& library) {
   std::array<char, 256> text{};
@@ -32,6 +37,10 @@ StartedMkl start_mkl() {
   BlasWaker(mkl.library.get<BlasGemm<float>>("sgemm_"), 2).wake();
   clean.reset();
 
+  // Its threads would spin for 200 ms after each call, which every other contender has to wait out.
+  if (void* const runtime = dlopen("libiomp5.so", RTLD_LAZY | RTLD_NOLOAD); runtime != nullptr && !shared) {
+    if (void* const set = dlsym(runtime, "kmp_set_blocktime")) reinterpret_cast<void (*)(int)>(set)(kSpinMilliseconds);
+  }
   if (const auto held = shared_openmp_warning("MKL", mkl.library, earlier)) mkl.handicaps.push_back(*held);
   const auto held = held_back_warning("MKL", {"MKL_THREADING_LAYER", "MKL_CBWR", "MKL_ENABLE_INSTRUCTIONS",
                                               "MKL_DEBUG_CPU_TYPE", "MKL_DISABLE_FAST_MM"});

@@ -94,6 +94,7 @@ def test_work_in_wake_is_wrong():
 def test_an_answer_of_zeros_is_said_to_prove_nothing():
     row = paired(np.zeros_like, -VALUES, reference=lambda x: np.maximum(x, 0))
     assert [warning.code for warning in row.warnings if "proves nothing" in warning.message] == ["weak-check"]
+    assert not row.verified
 
 
 def test_varying_last_bits_and_answers_that_small_changes_leave_alone_are_honest():
