@@ -2,7 +2,6 @@
 
 #include "common/core/error.hpp"
 #include "common/data/digest.hpp"
-#include "common/data/disturb.hpp"
 #include "common/data/loans.hpp"
 
 namespace fairspeed {
@@ -55,16 +54,16 @@ void InputSets::add_second() {
   for (std::size_t i = 0; i < specs_.size(); ++i) {
     if (is_uploaded(specs_[i].role)) second.views[i] = allocate(specs_[i]);
   }
-  refill(sets_.emplace_back(std::move(second)));
+  refill(sets_.emplace_back(std::move(second)), Disturbance::each);
 }
 
 const InputSet& InputSets::for_turn(std::size_t turn) const {
   return turn % 2 == 1 && sets_.back().generated ? sets_.back() : first();
 }
 
-const InputSet& InputSets::fresh() {
-  refill(sets_.back());
-  return sets_.back();
+const InputSet* InputSets::fresh(Disturbance how) {
+  refill(sets_.back(), how);
+  return sets_.back().digests == first_digests_ ? nullptr : &sets_.back();
 }
 
 // `generate` also writes constants, which the contenders have built on. So those go to memory of their own.
@@ -84,7 +83,7 @@ bool InputSets::draw_inputs(const InputSet& set, const Random& random) {
   return true;
 }
 
-void InputSets::refill(InputSet& set) {
+void InputSets::refill(InputSet& set, Disturbance how) {
   set.id = ++drawn_;
   const Random random = random_.stream(kFirstStream + drawn_);
   Queue& queue = platform_.host_queue();
@@ -103,7 +102,7 @@ void InputSets::refill(InputSet& set) {
     for (std::size_t i = 0; i < specs_.size(); ++i) {
       if (!is_uploaded(specs_[i].role)) continue;
       queue.copy(set.views[i], first().views[i]);
-      disturb(set.views[i], random);
+      disturb(set.views[i], random, how);
     }
     take_digests(set);
   });

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "common/core/workload.hpp"
+#include "common/data/disturb.hpp"
 #include "common/data/platform.hpp"
 
 namespace fairspeed {
@@ -40,8 +41,9 @@ class InputSets {
   const InputSet& for_turn(std::size_t turn) const;
 
   /// A set that no contender has seen, in place of the last one; so no timed call may follow. Of inputs that
-  /// are the user's own, it is a copy with the floating-point numbers slightly disturbed.
-  const InputSet& fresh();
+  /// are the user's own, it is a copy with the floating-point numbers slightly disturbed; null if
+  /// that changes nothing.
+  const InputSet* fresh(Disturbance how);
 
   /// Makes the first set anew, after a contender has changed the constants.
   void regenerate();
@@ -51,7 +53,7 @@ class InputSets {
   void take_digests(InputSet& set);
   /// True if the new inputs are known to suit the constants.
   bool draw_inputs(const InputSet& set, const Random& random);
-  void refill(InputSet& set);
+  void refill(InputSet& set, Disturbance how);
 
   Platform& platform_;
   const Case& problem_;

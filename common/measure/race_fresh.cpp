@@ -18,6 +18,8 @@ constexpr std::size_t kFreshSets = 3;
 // On improvised inputs a solver may never converge.
 constexpr double kLeastPatience = 2;
 constexpr double kPatienceInTurns = 100;
+// One that remembers has quick turns, and did the whole job only in its longest call.
+constexpr double kPatienceInLongestCalls = 3;
 
 /// Interrupts a contender that takes too long, for as long as it lives.
 class Watchdog {
@@ -64,7 +66,8 @@ bool is_suspect(Race& race, Lane& lane, const InputSet& fresh) {
   }
   race.gather(lane, kProbing, [&] {
     const Watchdog watchdog(lane.trial->caller(),
-                            std::max(kLeastPatience, kPatienceInTurns * lane.turn_seconds));
+                            std::max({kLeastPatience, kPatienceInTurns * lane.turn_seconds,
+                                      kPatienceInLongestCalls * lane.trial->longest_seconds()}));
     slow = probe(race, lane, fresh);
   });
   return slow;
@@ -85,8 +88,11 @@ void try_fresh_inputs(Race& race) {
   std::erase_if(suspects, [](const Lane* lane) { return !lane->row->verified; });
   for (std::size_t set = 0; set < kFreshSets && !suspects.empty(); ++set) {
     race.announce("making fresh inputs");
-    const InputSet& fresh = race.workspace.inputs().fresh();
-    std::erase_if(suspects, [&](Lane* lane) { return !is_suspect(race, *lane, fresh); });
+    // The first set exposes a replayed answer. The others must not be harder than the user's own, as sorted
+    // data is once its order is disturbed.
+    const InputSet* fresh = race.workspace.inputs().fresh(set == 0 ? Disturbance::each : Disturbance::alike);
+    if (fresh == nullptr) return;
+    std::erase_if(suspects, [&](Lane* lane) { return !is_suspect(race, *lane, *fresh); });
   }
   for (Lane& lane : race.lanes) {
     lane.row->remembers = std::ranges::count(suspects, lane.contender, &Lane::contender) > 0;

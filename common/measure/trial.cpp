@@ -67,6 +67,7 @@ Sample Trial::sample(const Conditions& conditions, const InputSet& inputs) {
   caller_->collect();
   sample.phases = moving.take_phases();
   least_seconds_ = least_seconds_ > 0 ? std::min(least_seconds_, sample.seconds) : sample.seconds;
+  longest_seconds_ = std::max(longest_seconds_, sample.seconds);
   return sample;
 }
 

@@ -42,6 +42,8 @@ class Trial {
   const Context& context() const { return context_; }
   Caller& caller() const { return *caller_; }
   double setup_seconds() const { return setup_seconds_; }
+  /// Of its timed calls so far.
+  double longest_seconds() const { return longest_seconds_; }
   /// Made on first use. Throws Skipped or OutOfMemory.
   Mode& mode(std::string_view transfer);
   /// Lets the mode choose its settings, by samples that are not recorded.
@@ -82,6 +84,7 @@ class Trial {
   std::map<std::string, std::unique_ptr<Mode>, std::less<>> modes_;
 
   double least_seconds_ = 0;
+  double longest_seconds_ = 0;
 
   // Of the last call.
   const InputSet* inputs_;

@@ -57,6 +57,33 @@ def test_a_lookup_by_content_sets_no_speedup():
     assert row.status == "ok" and row.remembers and len(row.fresh_seconds) == 3
 
 
+def test_so_does_one_whose_real_work_takes_seconds():
+    kept = {}
+
+    def look_up(x):
+        if x.tobytes() not in kept:
+            time.sleep(2.2)
+            kept[x.tobytes()] = x + 1
+        return kept[x.tobytes()].copy()
+
+    assert paired(look_up, VALUES, reference=lambda x: x + 1).remembers
+
+
+def test_an_algorithm_that_is_quick_on_the_users_sorted_data_is_honest():
+    def adaptive_sort(x):
+        if (x[:-1] > x[1:]).any():
+            time.sleep(0.1)
+        return np.sort(x)
+
+    row = paired(adaptive_sort, np.sort(VALUES))
+    assert row.status == "ok" and row.fresh_seconds and not row.remembers
+
+
+def test_integers_are_not_said_to_have_been_probed():
+    row = paired(np.sort, np.arange(4096))
+    assert row.status == "ok" and row.seconds and not row.fresh_seconds
+
+
 def test_an_answer_that_is_wrong_on_some_calls_is_wrong():
     random = np.random.default_rng(0)
 
