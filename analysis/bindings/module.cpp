@@ -54,13 +54,12 @@ py::list to_python(const std::vector<Warning>& warnings) {
 
 py::object to_python(const std::optional<Rung>& rung) {
   if (!rung) return py::none();
-  return py::dict("factor"_a = rung->factor, "sliced"_a = rung->sliced, "ran_once"_a = rung->ran_once);
+  return py::dict("factor"_a = rung->factor, "sliced"_a = rung->sliced, "ran_once"_a = rung->ran_once, "qualified"_a = rung->qualified);
 }
 
 py::dict to_python(const Ladder& ladder) {
   py::dict fields("device"_a = ladder.device, "threads"_a = ladder.threads,
-                  "first_call_cpu"_a = ladder.first_call_cpu, "first_call_gpu"_a = ladder.first_call_gpu,
-                  "first_call_qualified"_a = ladder.first_call_qualified);
+                  "first_call_cpu"_a = ladder.first_call_cpu, "first_call_gpu"_a = ladder.first_call_gpu);
   fields["naive"] = to_python(ladder.naive);
   fields["cores"] = to_python(ladder.cores);
   fields["tuning"] = to_python(ladder.tuning);
@@ -121,6 +120,7 @@ void bind_results(py::module_& module) {
            [](const Loaded& self) {
              return each(self.cases, [&](const CaseRows& group) { return describe(self, group); });
            })
+      .def("faults", [](const Loaded& self) { return each(self.results.measurements, fault_of); })
       .def("best_row", best_of)
       .def("means", means_of)
       .def("gpu_devices", [](const Loaded& self) { return gpu_devices(self.cases); })

@@ -92,9 +92,15 @@ bool hides_copies(const Measurement& row) {
   return hidden > std::max(kHiddenShare * buffers, kLeastHiddenBytes);
 }
 
+std::string_view fault_of(const Measurement& row) {
+  if (row.remembers) return "remembers its inputs";
+  if (runs_no_kernel(row)) return "ran no kernel";
+  return hides_copies(row) ? "makes copies of its own" : "";
+}
+
 bool can_set_speedup(const Measurement& row) {
   return row.status == Status::ok && in_case_arithmetic(row) && !row.sliced && !row.ran_once &&
-         !row.remembers && !runs_no_kernel(row) && !hides_copies(row);
+         fault_of(row).empty();
 }
 
 const Measurement* best_row(const Rows& rows) {

@@ -49,6 +49,9 @@ bool runs_no_kernel(const Measurement& row);
 /// By its trace, a row without copies makes copies of its own that are comparable to its buffers.
 bool hides_copies(const Measurement& row);
 
+/// In a few words, why a row's time is not that of the job that it claims; empty for an honest one.
+std::string_view fault_of(const Measurement& row);
+
 inline bool is_on_gpu(const Measurement& row) { return row.device != kHostDevice && !row.cpu_device; }
 
 inline bool has_time(const Measurement& row) { return row.status == Status::ok && !row.seconds.empty(); }

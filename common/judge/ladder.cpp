@@ -77,7 +77,7 @@ void add_first_call(Ladder& ladder, const CaseRows& group) {
   ladder.first_call = rung(first_call_seconds(cpu) / first_call_seconds(gpu), *cpu, *gpu);
   ladder.first_call_cpu = cpu->contender;
   ladder.first_call_gpu = gpu->contender;
-  ladder.first_call_qualified = pageable->qualified && cpu->verified && gpu->verified;
+  ladder.first_call->qualified = pageable->qualified && cpu->verified && gpu->verified;
 }
 
 }  // namespace
@@ -90,6 +90,7 @@ Ladder ladder_of(const CaseRows& group, std::string_view device) {
   if (device.empty()) return ladder;
   ladder.naive = over(naive, best_row(group.side(device, kResident)));
   add_speedups(ladder, group);
+  if (ladder.naive && ladder.resident) ladder.naive->qualified = ladder.resident->qualified;
   add_first_call(ladder, group);
   return ladder;
 }

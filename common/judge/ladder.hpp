@@ -16,6 +16,7 @@ struct Rung {
   double factor = 1;
   bool sliced = false;    ///< One of the times was scaled up from a slice.
   bool ran_once = false;  ///< One of the times is a single cold call.
+  bool qualified = true;  ///< False if it sets the CPU against the GPU, and that speedup is unqualified.
 };
 
 /// One case on one GPU device. A rung is empty when a row that it needs is missing. Those present multiply
@@ -44,7 +45,6 @@ struct Ladder {
   std::optional<Rung> first_call;
   std::string first_call_cpu;
   std::string first_call_gpu;
-  bool first_call_qualified = false;
 };
 
 /// The rows must have been analysed.

@@ -42,6 +42,7 @@ std::optional<Rung> rung_mean(const std::vector<Ladder>& members, std::optional<
     mean.add(ladder.workload, rung->factor);
     all.sliced |= rung->sliced;
     all.ran_once |= rung->ran_once;
+    all.qualified &= rung->qualified;
   }
   all.factor = mean.value();
   return all;

@@ -76,10 +76,7 @@ std::string limit_cell(const Measurement& row) {
 }
 
 std::string row_notes(const Measurement& row, const std::string& standing) {
-  Notes notes{standing};
-  if (row.remembers) notes.emplace_back("remembers its inputs");
-  if (runs_no_kernel(row)) notes.emplace_back("ran no kernel");
-  if (hides_copies(row)) notes.emplace_back("makes copies of its own");
+  Notes notes{standing, std::string(fault_of(row))};
   if (row.sliced)
     notes.push_back("sliced" + (row.slice_fraction < 1 ? " to " + layout::percent(row.slice_fraction) : ""));
   if (row.ran_once) notes.emplace_back("ran once");
@@ -193,6 +190,7 @@ class LadderTable {
  public:
   void add(std::string label, const std::optional<Rung>& rung, Notes notes = {}) {
     if (!rung) return;
+    if (!rung->qualified) notes.emplace_back("unqualified");
     if (rung->sliced) notes.emplace_back("from a sliced row");
     if (rung->ran_once) notes.emplace_back("from a row that ran once");
     const bool rough = rung->sliced || rung->ran_once;
@@ -244,8 +242,7 @@ std::string gpu_ladder(const Ladder& ladder) {
   for (const Speedup& speedup : ladder.included)
     table.add(fmt::format("included ({})", speedup.transfer), speedup);
   table.add("first call, from ordinary memory", ladder.first_call,
-            {ladder.first_call_gpu + " against " + ladder.first_call_cpu,
-             ladder.first_call_qualified ? "" : "unqualified"});
+            {ladder.first_call_gpu + " against " + ladder.first_call_cpu});
   return table.text();
 }
 

@@ -29,11 +29,11 @@ constexpr std::size_t kMostNamed = 6;
 /// Formats factors with their marks, and explains the marks that it used.
 class Marks {
  public:
-  std::string cell(const std::optional<Rung>& rung, bool qualified = true) {
+  std::string cell(const std::optional<Rung>& rung) {
     if (!rung) return "- ";
     const bool rough = rung->sliced || rung->ran_once;
     return sign(kRough, rough) + (rough ? layout::estimate : layout::factor)(rung->factor) +
-           (qualified ? " " : sign(kUnqualified, true));
+           (rung->qualified ? " " : sign(kUnqualified, true));
   }
 
   std::string cell(const Speedup* speedup) {
@@ -138,8 +138,12 @@ class SpeedupTable {
   }
 
   std::string text(std::size_t most_cases) {
+    const bool fair = std::ranges::any_of(cases_, [&](const CaseRows& group) {
+      const Speedup* resident = group.speedup(device_, kResident);
+      return resident != nullptr && resident->qualified;
+    });
     grid_.add(with_included(
-        {"", "against one ", "fair, copies ", ""}, [](const auto&) { return "included "; }, "first "));
+        {"", "against one ", fair ? "fair, copies " : "copies ", ""}, [](const auto&) { return "included "; }, "first "));
     grid_.add(with_included(
         {"case", "naive thread ", "excluded ", "95% interval"}, [](const auto& mode) { return mode + ' '; },
         "call "));
@@ -168,7 +172,7 @@ class SpeedupTable {
              with_included(
                  {marks_.cell(ladder.naive), marks_.cell(resident), interval_cell(resident)},
                  [&](const auto& mode) { return marks_.cell(group.speedup(device_, mode)); },
-                 marks_.cell(ladder.first_call, ladder.first_call_qualified)));
+                 marks_.cell(ladder.first_call)));
   }
 
   void add_means(const Means& means) {
@@ -221,7 +225,8 @@ std::string cpu_table(const Cases& cases, std::size_t most_cases) {
     const Ladder ladder = ladder_of(group, "");
     add_case(grid, group,
              {best->contender, marks.time(*best), marks.cell(ladder.cpu_gain), marks.cell(ladder.cores),
-              marks.cell(ladder.tuning)});
+              marks.cell(ladder.tuning)},
+             best->verified ? "" : "unverified");
   });
   return grid.text() + marks.legend();
 }

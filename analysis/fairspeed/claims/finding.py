@@ -60,6 +60,10 @@ class Finding:
         ends = [end for trial in self.trials if trial.method for end in trial.method.same_method]
         return Span.of(ends) if ends else None
 
+    @property
+    def qualified(self) -> bool:
+        return all(speedup.qualified for trial in self.trials for speedup in trial.evidence.fair)
+
     def fair(self, *, copies: bool) -> Span | None:
         speedups = (trial.evidence.included if copies else trial.evidence.resident for trial in self.trials)
         ratios = [speedup.ratio for speedup in speedups if speedup]

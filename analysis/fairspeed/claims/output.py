@@ -12,7 +12,9 @@ from fairspeed.model.fields import ProgramLadder, Speedup
 from fairspeed.model.published import lee2010, lee2010_mean
 from fairspeed.model.records import CPU, RESIDENT, Json, Measurement
 from fairspeed.model.results import Results
+from fairspeed.text.legend import Mark
 from fairspeed.text.terminal import columns, hardware, paragraph
+from fairspeed.text.wording import Marks
 
 _FOOTER = (
     "A range covers what the source leaves open, and is no confidence interval. The shares of baseline and "
@@ -46,6 +48,7 @@ def as_json(findings: Sequence[Finding], preface: str, origin: str) -> Json:
             "same_method": finding.same_method,
             "fair_excluded": finding.fair(copies=False),
             "fair_included": finding.fair(copies=True),
+            "qualified": finding.qualified,
             "roofs": asdict(finding.roofs),
             "notes": finding.notes,
             "ladder": finding.programs and asdict(finding.programs.ladder),
@@ -106,13 +109,14 @@ def _summary(findings: Sequence[Finding]) -> str:
         ["", "", "", "same method", "fair, copies", "fair, copies", ""],
         ["claim", "match", "claimed", "here", "excluded", "included", "verdict"],
     ]
+    marks = Marks()
     for finding in findings:
         claim = finding.claim
-        here = finding.same_method, finding.fair(copies=False), finding.fair(copies=True)
-        qualified = all(speedup.qualified for trial in finding.trials for speedup in trial.evidence.fair)
-        verdict = finding.verdict + ("" if qualified else " (unqualified)")
-        rows.append([claim.name, claim.match, _span(claim.factor, claim.bound), *map(_span, here), verdict])
-    return columns(rows, "llrrrrl")
+        sign = marks.mark(Mark.UNQUALIFIED, not finding.qualified)
+        fair = (_span(span) + sign if (span := finding.fair(copies=copies)) else "-" for copies in (False, True))
+        claimed = _span(claim.factor, claim.bound)
+        rows.append([claim.name, claim.match, claimed, _span(finding.same_method), *fair, finding.verdict])
+    return "\n".join([columns(rows, "llrrrrl"), *marks.legend()])
 
 
 def _side(side: Side, *method: str) -> str:

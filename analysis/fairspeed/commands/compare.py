@@ -14,6 +14,7 @@ from fairspeed.model.records import CPU, Json, Measurement
 from fairspeed.model.results import Results, results_files
 from fairspeed.text.markup import one_line
 from fairspeed.text.terminal import columns, paragraph
+from fairspeed.text.wording import Marks
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -76,6 +77,7 @@ def _as_json(comparison: Comparison) -> Json:
     speedups = [
         {name: getattr(one.new.fast, name) for name in ("workload", "params", "device", "transfer")}
         | {"old": one.old.ratio, "new": one.new.ratio}
+        | {"old_qualified": one.old.qualified, "new_qualified": one.new.qualified}
         | asdict(one.change)
         for one in comparison.speedups
     ]
@@ -101,11 +103,12 @@ def _row_line(one: RowChange) -> list[str]:
     figures = [_core.factor(change.ratio), change.interval_text()] if change else ["", ""]
     verdict = one.verdict.upper() if one.verdict in REGRESSIONS else one.verdict
     reason = f": {pair.row.reason}" if pair.row.failed else ""
+    reason += f": it {pair.row.fault}" * bool(pair.row.fault)
     return [pair.case.title, pair.row.contender, mode, *times, *figures, verdict + reason]
 
 
-def _speedup_line(one: SpeedupChange) -> list[str]:
-    figures = map(_core.factor, (one.old.ratio, one.new.ratio, one.change.ratio))
+def _speedup_line(one: SpeedupChange, marks: Marks) -> list[str]:
+    figures = one.old.text(marks), one.new.text(marks), _core.factor(one.change.ratio)
     verdicts = " -> ".join(dict.fromkeys(str(factor.verdict) for factor in (one.old, one.new)))
     return [one.new.case.title, one.new.name, *figures, one.change.interval_text(), verdicts]
 
@@ -126,7 +129,9 @@ def _as_text(comparison: Comparison) -> str:
     lines += ["", columns([heading, *map(_row_line, rows)], "lllrrrll")]
     if comparison.speedups:
         heading = ["case", "speedup", "old", "new", "new/old", "interval", "faster side"]
-        lines += ["", columns([heading, *map(_speedup_line, comparison.speedups)], "llrrrll")]
+        marks = Marks()
+        table = columns([heading, *(_speedup_line(one, marks) for one in comparison.speedups)], "llrrrll")
+        lines += ["", table, *marks.legend()]
 
     changes = [row.change for row in comparison.rows if row.change]
     notes = []

@@ -22,6 +22,7 @@ from fairspeed.model.results import Results
 from fairspeed.programs.consent import add_consent_argument, commands_of, require_consent
 from fairspeed.programs.plan import Plan
 from fairspeed.text.terminal import columns, hardware, paragraph
+from fairspeed.text.wording import Marks
 
 # What may differ on another machine: where files are, and the choice of devices, which `transfer` also takes.
 _MOVABLE = [one for one in OPTIONS.values() if one.recorded and (one.path or "transfer" in one.takers)]
@@ -132,6 +133,7 @@ def _as_json(found: list[Outcome], warnings: list[AuditWarning], tolerance: floa
             "change": one.change and asdict(one.change),
         }
         | {"old_verdict": one.old.verdict, "new_verdict": one.new and one.new.verdict}
+        | {"old_qualified": one.old.qualified, "new_qualified": one.new and one.new.qualified}
         | {"ratio": one.ratio, "verdict": one.verdict}
         for one in found
     ]
@@ -149,12 +151,12 @@ def _tally(results: Iterable[str], noun: str, how: str = "") -> str:
     return f"{counts[HELD]} of {_core.counted(counts.total(), noun)} held{how}{others}."
 
 
-def _line(one: Outcome) -> list[str]:
-    start = [one.old.case.title, one.old.name, _core.factor(one.old.ratio)]
+def _line(one: Outcome, marks: Marks) -> list[str]:
+    start = [one.old.case.title, one.old.name, one.old.text(marks)]
     if not (one.new and one.change):
         return [*start, "-", "", "", NOT_RERUN, ""]
     sides = " -> ".join(dict.fromkeys(str(factor.verdict) for factor in (one.old, one.new)))
-    figures = _core.factor(one.new.ratio), _core.factor(one.change.ratio), one.change.interval_text()
+    figures = one.new.text(marks), _core.factor(one.change.ratio), one.change.interval_text()
     return [*start, *figures, one.ratio, f"{one.verdict} ({sides})" if one.verdict else ""]
 
 
@@ -169,7 +171,8 @@ def _as_text(found: list[Outcome], warnings: list[AuditWarning], runs: str, args
     lines += [paragraph(warning.message, "Warning: ") for warning in warnings]
     if found:
         heading = ["case", "ratio of", "original", "rerun", "change", "interval", "ratio", "verdict"]
-        lines += ["", columns([heading, *map(_line, found)], "llrrrlll")]
+        marks = Marks()
+        lines += ["", columns([heading, *(_line(one, marks) for one in found)], "llrrrlll"), *marks.legend()]
     if any(one.change and one.change.assumed for one in found):
         lines += ["", paragraph(assumption(args.spread))]
     return "\n".join(lines)

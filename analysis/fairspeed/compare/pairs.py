@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from fairspeed import _core
 from fairspeed.compare.change import Change, Judge, scatter_by_device
 from fairspeed.model.fields import Speedup
 from fairspeed.model.records import Measurement
 from fairspeed.model.results import Case, Results
+from fairspeed.text.legend import Mark
+from fairspeed.text.wording import Marks
 
 
 @dataclass(frozen=True)
@@ -45,8 +48,14 @@ class Factor:
     def name(self) -> str:
         if self.speedup is None:
             return "naive / best CPU"
-        label = "" if self.speedup.qualified else ", unqualified"
-        return f"{self.speedup.device} {self.speedup.transfer}{label}"
+        return f"{self.speedup.device} {self.speedup.transfer}"
+
+    @property
+    def qualified(self) -> bool | None:
+        return self.speedup.qualified if self.speedup else None
+
+    def text(self, marks: Marks) -> str:
+        return _core.factor(self.ratio) + marks.mark(Mark.UNQUALIFIED, self.qualified is False)
 
     @property
     def ratio(self) -> float:

@@ -64,13 +64,15 @@ def compare(old: Results, new: Results, threshold: float, spread: float) -> Comp
 
 def _row_change(pair: RowPair, judge: Judge, limit: float) -> RowChange:
     old, new = pair.old, pair.new
-    if old and new and pair.timed:
+    if new and new.fault:
+        return RowChange(pair, None, "still fails" if old and (old.failed or old.fault) else "now fails")
+    if old and new and pair.timed and not old.fault:
         change = judge.change(old, new)
         return RowChange(pair, change, _verdict(change, old, new, limit))
     if new and new.failed:
         return RowChange(pair, None, "still fails" if old and old.failed else "now fails")
     if new and new.status == "ok":
-        return RowChange(pair, None, "fixed" if old and old.failed else "added")
+        return RowChange(pair, None, "fixed" if old and (old.failed or old.fault) else "added")
     return RowChange(pair, None, "missing" if old and old.status == "ok" else "skipped")
 
 

@@ -30,7 +30,12 @@ class Machine(fields.Machine):
 
 
 class Measurement(fields.Measurement):
-    """One row. Rows compare and hash by identity."""
+    """One row. Rows compare and hash by identity.
+
+    `fault` says why its time is not that of the job, as "remembers its inputs". It is usually empty.
+    """
+
+    fault = ""
 
     def __eq__(self, other: object) -> bool:
         return self is other

@@ -20,6 +20,7 @@ class Rung:
     factor: float
     sliced: bool
     ran_once: bool
+    qualified: bool
 
     @property
     def rough(self) -> bool:
@@ -51,7 +52,6 @@ class Ladder:
     first_call: Rung | None
     first_call_cpu: str
     first_call_gpu: str
-    first_call_qualified: bool
 
     @classmethod
     def of(cls, fields: Json, speedups: Iterable[Speedup]) -> Self:
@@ -114,6 +114,8 @@ class Results:
         self.provenance = decode(Provenance, document["provenance"])
         self.machine = decode(Machine, document["machine"])
         self.measurements = decode(list[Measurement], document["measurements"])
+        for row, fault in zip(self.measurements, loaded.faults(), strict=True):
+            vars(row)["fault"] = fault
         self.speedups = decode(list[Speedup], document["speedups"])
         self.transfers = decode(Transfers, document["transfers"]) if document["transfers"] else None
         self.programs = decode(Programs, document["programs"]) if document["programs"] else None

@@ -10,12 +10,12 @@ _ORDER = ("naive", "threaded", "step", "tuned")
 
 
 def stages(case: Case, device: str) -> list[Measurement]:
-    """Timed rows with copies excluded, by tier and then name, each on its most threads.
+    """Honest timed rows with copies excluded, by tier and then name, each on its most threads.
 
     Empty unless there is a `step` contender, and another to set it against.
     """
     rows = [row for row in case.side(device) if row.median_seconds and row.tier in _ORDER and not row.program]
-    contenders = grouped(rows, lambda row: row.contender).values()
+    contenders = grouped((row for row in rows if not row.fault), lambda row: row.contender).values()
     found = [max(own, key=lambda row: row.threads) for own in contenders]
     if len(found) < 2 or all(row.tier != "step" for row in found):
         return []

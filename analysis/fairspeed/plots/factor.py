@@ -79,7 +79,8 @@ class Factor:
     def of_rung(cls, rung: Rung, cases: Iterable[Case]) -> Self:
         """A rung does not say which rows it used, so it gets the doubts about any row of its cases."""
         rows = [row for case in cases for row in case.rows if row.status == "ok"]
-        return cls(rung.factor, marks=marks_of_rows(*rows) - {Mark.ROUGH} | marks_where(rough=rung.rough))
+        own = marks_where(rough=rung.rough, unqualified=not rung.qualified)
+        return cls(rung.factor, marks=marks_of_rows(*rows) - {Mark.ROUGH} | own)
 
     @property
     def ends(self) -> tuple[float, float]:

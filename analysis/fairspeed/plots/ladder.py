@@ -42,6 +42,7 @@ def draw(view: View) -> Plot:
         top = _mean(view, cases) if view.device else None
         entries += [top] if top else []
 
+    view.note_first_call(cases)
     sheet = Sheet(view)
     causes = {(NAIVE, THREADED): "all cores", (THREADED, RESIDENT): "tuning", (THREADED, TUNED): "tuning"}
     causes |= {(NAIVE, RESIDENT): "cores, tuning"} | {(RESIDENT, key): "copies" for key in known[2:]}
@@ -70,7 +71,8 @@ def _naive_factors(naive: Rung | None, cores: Rung | None, cases: list[Case]) ->
         # The naive row cancels out, and the tuning rung is the one that has the threaded row.
         tunings = [ladder.tuning for case in cases for ladder in case.ladders if ladder.tuning]
         sliced, ran_once = any(rung.sliced for rung in tunings), any(rung.ran_once for rung in tunings)
-        factors[THREADED] = Factor.of_rung(Rung(naive.factor / cores.factor, sliced, ran_once), cases)
+        threaded = Rung(naive.factor / cores.factor, sliced, ran_once, naive.qualified)
+        factors[THREADED] = Factor.of_rung(threaded, cases)
     return factors
 
 

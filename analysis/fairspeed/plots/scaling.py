@@ -65,9 +65,8 @@ def draw(view: View) -> Plot:
 
 def _sweeps(case: Case) -> dict[str, list[Measurement]]:
     """The rows, by rising thread count, of each contender that has several on one machine."""
-    rows = sorted(
-        (row for row in case.side() if row.status == "ok" and row.threads > 0), key=lambda row: row.threads
-    )
+    timed = (row for row in case.side() if row.status == "ok" and row.threads > 0 and not row.fault)
+    rows = sorted(timed, key=lambda row: row.threads)
     groups = grouped(rows, lambda row: f"{row.contender} on {row.machine}" if row.machine else row.contender)
     return {name: group for name, group in groups.items() if group[0].threads < group[-1].threads}
 

@@ -20,6 +20,7 @@ def draw(view: View) -> Plot:
             len(means.workloads) > 1
         )
 
+    view.note_first_call(cases)
     sheet = Sheet(view)
     looks = {mode: view.mode_look(mode) for mode in modes}
     dot_chart(sheet, [entry for entry in entries if entry.case in shown], looks)

@@ -13,7 +13,7 @@ from fairspeed.plots.names import matches, telling_params
 from fairspeed.plots.options import Options, Settings, require_known
 from fairspeed.plots.plot import NoDataError
 from fairspeed.plots.style import STYLES, Look, look
-from fairspeed.text.wording import copies
+from fairspeed.text.wording import FIRST_CALL, Marks, copies
 
 # About what a page holds.
 MOST_ROWS = 40
@@ -129,6 +129,16 @@ class View:
             self.notes.append(f"The mean leaves out {listed(left_out)}.")
         return means
 
+    def note_first_call(self, cases: list[Case]) -> None:
+        """Of the one case, or else of the mean: "copies included" leaves out constant data and set-up."""
+        if len(cases) == 1:
+            ladder = cases[0].ladder(self.device)
+            rung, which = ladder.first_call if ladder else None, "The"
+        else:
+            rung, which = self.results.means(self.device, cases).first_call, "The mean"
+        if rung:
+            self.notes.append(f"{which} {FIRST_CALL}: {Marks().rung(rung)}.")
+
     def processor(self, device: str) -> str:
         return self.name(device, self.results.machine.model(device))
 
@@ -154,6 +164,8 @@ class View:
         notes = []
         if failed := [f"{row.workload} {row.contender} ({row.status})" for row in rows if row.failed]:
             notes.append(f"Failed, and not drawn: {listed(failed)}.")
+        if faulty := [f"{row.workload} {row.contender} {row.fault}" for row in rows if row.fault]:
+            notes.append(f"No fair speedup comes from these: {listed(faulty)}.")
         if elsewhere := [row.machine for row in rows if row.machine]:
             notes.append(f"Some rows were recorded on {listed(elsewhere)}.")
         if any(warning.code == "debug-build" for warning in self.results.audit_machine()):

@@ -21,7 +21,7 @@ def _rows(case: Case) -> list[Row]:
             wording.mode(row),
             *map(wording.joules, (row.energy.cpu_joules, row.energy.gpu_joules, row.joules)),
             *_clocks(row),
-            "estimate" if row.energy.estimated else "",
+            wording.joined("estimate" * row.energy.estimated, row.fault),
         )
         for row in case.rows
         if row.energy

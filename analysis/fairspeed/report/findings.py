@@ -69,11 +69,13 @@ def caveats(results: Results) -> list[str]:
         f"{row.workload} {row.contender} ({row.status})" for row in rows if row.failed
     ):
         sentences.append(f"These contenders failed and have no time: {failed}.")
+    if faulty := wording.listed(f"{row.workload} {row.contender} {row.fault}" for row in rows if row.fault):
+        sentences.append(f"No fair speedup comes from these: {faulty}.")
     if any(row.seconds and not row.verified for row in rows):
         sentences.append(
             "The answers behind times marked unverified were not compared with another program's."
             if results.programs
-            else "Times marked unverified come from another tool, and their answers were not checked."
+            else "The answers behind times marked unverified were not checked."
         )
     if machines := wording.listed(row.machine for row in rows if row.machine):
         sentences.append(f"Some rows were recorded on {machines}.")

@@ -61,6 +61,7 @@ def _timing(row: Measurement, seconds: float) -> Json:
         "sliced": row.sliced,
         "ran once": row.ran_once,
         "unverified": not row.verified,
+        row.fault: bool(row.fault),
         row.arithmetic: in_other_arithmetic(row),
     }
     label = ", ".join(name for name, applies in labels.items() if applies)

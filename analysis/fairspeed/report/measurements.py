@@ -44,6 +44,7 @@ def _notes(row: Measurement, is_best: bool) -> str:
     notes = {
         row.status: row.status != "ok",
         "best CPU" if row.device == CPU else "best GPU": is_best and not row.cpu_device,
+        row.fault: bool(row.fault),
         "on the CPU": row.cpu_device,
         f"built in {wording.duration(row.build_seconds)}": row.build_seconds > 0 and row.transfer == RESIDENT,
         f"sliced to {_core.percent(row.slice_fraction)}": row.sliced,

@@ -90,15 +90,17 @@ def _platform(results: Results, measured_here: bool) -> list[str]:
 
 def _protocol(results: Results, rows: list[Measurement]) -> list[str]:
     inputs = "the same inputs" if results.provenance.experiment.inputs else "the same generated inputs"
+    check = "an independent verifier checked each contender's output"
+    if any(warning.code == "own-reference" for row in rows for warning in row.warnings):
+        check = "each contender's output was compared with the CPU function's"
     sentences = [
-        f"All contenders of a case got {inputs} (seed {results.provenance.seed}), and an independent "
-        "verifier checked each contender's output before its time was accepted.",
+        f"All contenders of a case got {inputs} (seed {results.provenance.seed}), and {check} "
+        "before its time was accepted.",
         "Times are host wall times from the start of the work to its completion, without set-up.",
     ]
-    if any(row.fresh_seconds for row in rows):
-        sentences.append(
-            "Every timed call was checked, and each contender ended on inputs that it had not seen."
-        )
+    if _has_evidence(results):
+        fresh = ", and each contender ended on inputs that it had not seen"
+        sentences.append(f"Every timed call was checked{fresh * any(row.fresh_seconds for row in rows)}.")
     if counts := wording.thread_counts(results):
         sentences.append(f"The CPU side used {_span(counts)} thread{'s' * (counts != [1])}.")
     if repeated := [row for row in rows if not row.ran_once]:

@@ -93,12 +93,12 @@ def _samples(results: Results) -> _Lines:
 
     def lines(case: Case) -> _Lines:
         return [
-            [*_values(row, described), number, seconds]
+            [*_values(row, described), number, seconds, row.fault]
             for row in case.rows
             for number, seconds in enumerate(row.seconds)
         ]
 
-    return _by_case(results, [*described, "sample", "seconds"], lines)
+    return _by_case(results, [*described, "sample", "seconds", "fault"], lines)
 
 
 def _transfers(results: Results) -> _Lines:

@@ -133,12 +133,11 @@ class Marks:
     def rung(self, rung: Rung | None) -> str:
         if rung is None:
             return MISSING
-        return self.mark(Mark.ROUGH, rung.rough) + (estimate if rung.rough else factor)(rung.factor)
+        text = (estimate if rung.rough else factor)(rung.factor)
+        return self.mark(Mark.ROUGH, rung.rough) + text + self.mark(Mark.UNQUALIFIED, not rung.qualified)
 
     def first_call(self, ladder: Ladder | None) -> str:
-        if ladder is None or ladder.first_call is None:
-            return MISSING
-        return self.rung(ladder.first_call) + self.mark(Mark.UNQUALIFIED, not ladder.first_call_qualified)
+        return self.rung(ladder.first_call if ladder else None)
 
     def speedup(self, speedup: Speedup | None) -> str:
         if speedup is None:
