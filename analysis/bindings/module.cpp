@@ -54,7 +54,8 @@ py::list to_python(const std::vector<Warning>& warnings) {
 
 py::object to_python(const std::optional<Rung>& rung) {
   if (!rung) return py::none();
-  return py::dict("factor"_a = rung->factor, "sliced"_a = rung->sliced, "ran_once"_a = rung->ran_once, "qualified"_a = rung->qualified);
+  return py::dict("factor"_a = rung->factor, "sliced"_a = rung->sliced, "ran_once"_a = rung->ran_once,
+                  "qualified"_a = rung->qualified);
 }
 
 py::dict to_python(const Ladder& ladder) {

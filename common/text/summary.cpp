@@ -143,7 +143,8 @@ class SpeedupTable {
       return resident != nullptr && resident->qualified;
     });
     grid_.add(with_included(
-        {"", "against one ", fair ? "fair, copies " : "copies ", ""}, [](const auto&) { return "included "; }, "first "));
+        {"", "against one ", fair ? "fair, copies " : "copies ", ""}, [](const auto&) { return "included "; },
+        "first "));
     grid_.add(with_included(
         {"case", "naive thread ", "excluded ", "95% interval"}, [](const auto& mode) { return mode + ' '; },
         "call "));

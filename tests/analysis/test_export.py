@@ -60,7 +60,7 @@ def test_users_text_stays_text_in_csv(export, table):
 def test_markdown_has_the_speedups_with_their_times_and_the_failures(export):
     text = export([*made_up.case(), BROKEN], "markdown")
     assert re.search(
-        r"\| 20\.0 ms<br>cpu/tuned \| 1600×<br>1\.60 s \| 20\.0×\\\* .*<br>1\.00 ms, cuda/tuned", text
+        r"\| 20\.0 ms<br>cpu/tuned \| 1600×\\\*<br>1\.60 s \| 20\.0×\\\* .*<br>1\.00 ms, cuda/tuned", text
     )
     assert text.startswith("These contenders failed") and "element 7 differs" in text
     assert export(None, "markdown", "--table", "machine").count("| --- |") == 1

@@ -58,6 +58,16 @@ def test_a_lookup_by_content_sets_no_speedup():
 
 
 def test_so_does_one_whose_real_work_takes_seconds():
+    class Fixed(fairspeed.Workload):
+        def buffers(self):
+            return {"x": fairspeed.Input(np.float32, 4096), "y": fairspeed.Output(np.float32, 4096)}
+
+        def generate(self, buffers, random):
+            buffers.x[...] = VALUES
+
+        def verify(self, before, after):
+            return np.array_equal(after.y, before.x + 1)
+
     kept = {}
 
     def look_up(x):
@@ -66,7 +76,8 @@ def test_so_does_one_whose_real_work_takes_seconds():
             kept[x.tobytes()] = x + 1
         return kept[x.tobytes()].copy()
 
-    assert paired(look_up, VALUES, reference=lambda x: x + 1).remembers
+    (row,) = fairspeed.run(Fixed, contenders=Contender("cpu/planted", look_up), **QUICK).measurements
+    assert row.remembers
 
 
 def test_an_algorithm_that_is_quick_on_the_users_sorted_data_is_honest():

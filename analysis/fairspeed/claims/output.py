@@ -113,7 +113,9 @@ def _summary(findings: Sequence[Finding]) -> str:
     for finding in findings:
         claim = finding.claim
         sign = marks.mark(Mark.UNQUALIFIED, not finding.qualified)
-        fair = (_span(span) + sign if (span := finding.fair(copies=copies)) else "-" for copies in (False, True))
+        fair = (
+            _span(span) + sign if (span := finding.fair(copies=copies)) else "-" for copies in (False, True)
+        )
         claimed = _span(claim.factor, claim.bound)
         rows.append([claim.name, claim.match, claimed, _span(finding.same_method), *fair, finding.verdict])
     return "\n".join([columns(rows, "llrrrrl"), *marks.legend()])

@@ -75,7 +75,7 @@ def caveats(results: Results) -> list[str]:
         sentences.append(
             "The answers behind times marked unverified were not compared with another program's."
             if results.programs
-            else "The answers behind times marked unverified were not checked."
+            else "Where a time is marked unverified, its answers were not checked."
         )
     if machines := wording.listed(row.machine for row in rows if row.machine):
         sentences.append(f"Some rows were recorded on {machines}.")
