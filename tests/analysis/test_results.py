@@ -78,4 +78,4 @@ def test_a_bad_file_raises_input_error(tmp_path, name):
 
 def test_an_unknown_subcommand_gets_one_line(capsys):
     assert cli.main(["draw"]) == 2
-    assert capsys.readouterr().err.startswith("fairspeed: name one of the subcommands plot, ")
+    assert capsys.readouterr().err.startswith("fairspeed: name one of the subcommands programs, plot, ")
