@@ -132,7 +132,8 @@ def _split_arguments(timing: Timing, mapping: Mapping) -> tuple[Params, Params]:
 def _row(placed: _Placed, mapping: Mapping, device: str) -> Json:
     timing, rule = placed.timing, placed.rule
     params, variant = _split_arguments(timing, mapping)
-    name = " ".join([rule.name or timing.family, *(f"{name}={value}" for name, value in variant.items())])
+    settings = [f"{name}={value}" for name, value in variant.items()]
+    name = " ".join(filter(None, [rule.name or timing.family, timing.variant, *settings]))
     seconds = timing.seconds if timing.status == "ok" else []
     kernel = timing.kernel_seconds if seconds and device != CPU else None
     by_bytes = timing.bytes > 0 and not timing.items

@@ -1,6 +1,6 @@
 """nvbench's JSON, which has a mean for each state. The host's clock is used, as it is for every speedup."""
 
-from fairspeed.importing.timing import Recording, Timing, amount, argument_value
+from fairspeed.importing.timing import Recording, Timing, amount, argument_value, tell_apart
 from fairspeed.model.records import Json
 
 _FORMAT = 1
@@ -26,12 +26,12 @@ def read_nvbench(document: Json) -> Recording:
         }
         for device in devices
     }
-    timings = [
-        _timing(str(benchmark["name"]), state, names.get(state.get("device")))
-        for benchmark in document["benchmarks"]
-        for state in benchmark["states"] or ()
+    benchmarks = [
+        [_timing(str(one["name"]), state, names.get(state.get("device"))) for state in one["states"] or ()]
+        for one in document["benchmarks"]
     ]
-    return Recording("nvbench", timings, gpus=gpus)
+    tell_apart([(timings, "") for timings in benchmarks])
+    return Recording("nvbench", [timing for timings in benchmarks for timing in timings], gpus=gpus)
 
 
 def _timing(family: str, state: Json, gpu: str | None) -> Timing:

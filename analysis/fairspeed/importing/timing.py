@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,7 +16,8 @@ _SECONDS = 1e-30, 1e30
 class Timing:
     """One benchmark with one set of arguments. `family` is its name without them.
 
-    `gpu` is a card's model, which is empty if unknown. Only a CSV gives the last three fields.
+    `gpu` is a card's model, which is empty if unknown. `variant` tells apart benchmarks of one file that have
+    the same family and arguments. Only a CSV gives the last three fields.
     """
 
     name: str
@@ -30,6 +32,7 @@ class Timing:
     kernel_seconds: float | None = None
     items: float = 0
     bytes: float = 0
+    variant: str = ""
     workload: str = ""
     tier: str = UNSTATED_TIER
     transfer: str = RESIDENT
@@ -57,6 +60,29 @@ class Recording:
     cpu: dict[str, Any] = field(default_factory=dict)
     gpus: dict[str, dict[str, Any]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+
+
+def tell_apart(benchmarks: list[tuple[list[Timing], str]]) -> None:
+    """Sets the variants in each family where two benchmarks would share a row.
+
+    Takes the timings of each benchmark as it was registered, and its settings. Those name it if they differ
+    within the family, and otherwise its number does.
+    """
+    rows = Counter(
+        (one.family, frozenset(one.arguments.items()), one.threads, one.gpu)
+        for timings, _ in benchmarks
+        for one in timings
+    )
+    shared = {family for (family, *_), count in rows.items() if count > 1}
+    rivals: dict[str, list[tuple[list[Timing], str]]] = {}
+    for timings, settings in benchmarks:
+        if timings and timings[0].family in shared:
+            rivals.setdefault(timings[0].family, []).append((timings, settings))
+    for family in rivals.values():
+        distinct = len({settings for _, settings in family}) == len(family)
+        for number, (timings, settings) in enumerate(family, 1):
+            for timing in timings:
+                timing.variant = (settings or "default") if distinct else f"#{number}"
 
 
 def argument_value(text: str) -> int | float | str:
