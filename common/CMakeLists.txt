@@ -1,12 +1,14 @@
 find_package(TBB REQUIRED GLOBAL)
 find_package(fmt REQUIRED GLOBAL)
 find_package(nlohmann_json REQUIRED GLOBAL)
+find_package(LibArchive REQUIRED GLOBAL)
+find_package(ZLIB REQUIRED GLOBAL)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 fairspeed_build_fact("library tbb" "${TBB_VERSION}")
 
 add_library(fairspeed SHARED)
 target_include_directories(fairspeed PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
-target_link_libraries(fairspeed PUBLIC TBB::tbb fmt::fmt PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(fairspeed PUBLIC TBB::tbb fmt::fmt PRIVATE LibArchive::LibArchive ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 # fairspeed_add_layer(FOLDER) builds a folder as a part of the library. A layer includes only those that were
 # added before it, which scripts/check-layers holds it to.
@@ -15,7 +17,7 @@ function(fairspeed_add_layer folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_library(${layer} OBJECT ${sources})
   target_include_directories(${layer} PRIVATE ${PROJECT_SOURCE_DIR})
-  target_include_directories(${layer} SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+  target_include_directories(${layer} SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${LibArchive_INCLUDE_DIRS} ${ZLIB_INCLUDE_DIRS})
   target_link_libraries(${layer} PRIVATE TBB::tbb fmt::fmt nlohmann_json::nlohmann_json)
   # Nothing here is hot, and -O1 builds much faster.
   target_compile_options(${layer} PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -7,6 +7,7 @@
 #include "analysis/bindings/measure.hpp"
 #include "common/core/error.hpp"
 #include "common/core/installation.hpp"
+#include "common/core/unpack.hpp"
 #include "common/judge/audit.hpp"
 #include "common/judge/ladder.hpp"
 #include "common/judge/means.hpp"
@@ -156,6 +157,10 @@ void bind_results(py::module_& module) {
   module.attr("ELEMENTS") =
       each(kElements, [](const ElementFacts& one) { return py::make_tuple(one.name, one.size, one.numpy); });
   module.def("check_writable", check_writable);
+  module.def("read_unpacked",
+             [](const std::filesystem::path& path, const std::vector<std::string>& endings, Index limit_mib) {
+               return py::bytes(read_unpacked(path, endings, limit_mib));
+             });
   module.def("data_directory", data_directory);
   module.def("parse_integer", parse_integer);
 }

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <memory>
@@ -12,13 +11,14 @@
 
 #include "common/core/error.hpp"
 #include "common/core/text.hpp"
+#include "common/core/unpack.hpp"
 
 namespace fairspeed {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kLargestFile = std::size_t{1} << 30;
+constexpr Index kLargestMib = 1024;
 
 struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }
@@ -91,19 +91,11 @@ void write_beside(const fs::path& path, std::string_view text, bool replace) {
 
 std::string read_text(const fs::path& path) {
   if (fs::is_directory(path)) refuse("read", path, "it is a folder; name a results file in it");
-  const File file(std::fopen(path.c_str(), "rbe"));
-  check(file != nullptr);
-  const std::size_t known_size = fs::is_regular_file(path) ? fs::file_size(path) : 0;
-  std::string text;
-  std::array<char, 1 << 16> block{};
-  while (const std::size_t count = std::fread(block.data(), 1, block.size(), file.get())) {
-    if (std::max(known_size, text.size() + count) > kLargestFile) {
-      refuse("read", path, "it is past the limit of 1 GiB for a results file");
-    }
-    text.append(block.data(), count);
+  try {
+    return read_unpacked(path, {".json"}, kLargestMib);
+  } catch (const InputError& cause) {
+    refuse("read", path, cause.what());
   }
-  check(std::ferror(file.get()) == 0);
-  return text;
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ _LARGEST_MIB = 256
 
 
 def read_recording(path: Path, options: CsvOptions) -> Recording:
-    text = read_text(path, _LARGEST_MIB)
+    text = read_text(path, [".json", ".csv", ".tsv"], _LARGEST_MIB)
     if not text.lstrip().startswith(("{", "[")):
         return read_csv(text, path, options)
     document = _parse(text.rstrip(), path)

@@ -6,18 +6,19 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn, Self
 
+from fairspeed import _core
 from fairspeed.errors import InputError
 
 _TOML_MIB = 1
 _NUMBERS = 1e-30, 1e30
 
 
-def read_text(path: Path, limit_mib: int) -> str:
-    limit = limit_mib << 20
-    with path.open("rb") as file:
-        data = b"" if (too_large := path.stat().st_size > limit) else file.read(limit + 1)
-    if too_large or len(data) > limit:
-        raise InputError(f"{path}: the file is past the limit of {limit_mib} MiB")
+def read_text(path: Path, endings: Sequence[str], limit_mib: int) -> str:
+    """The file may be compressed, or in an archive, where `endings` tell it from the other files."""
+    try:
+        data = _core.read_unpacked(path, endings, limit_mib)
+    except InputError as cause:
+        raise InputError(f"{path}: {cause}") from None
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError:
@@ -49,7 +50,7 @@ class Table:
 
     @classmethod
     def read(cls, path: Path, keys: Sequence[str]) -> Self:
-        text = read_text(path, _TOML_MIB)
+        text = read_text(path, [".toml"], _TOML_MIB)
         try:
             values = tomllib.loads(text)
         except (ValueError, RecursionError) as error:
