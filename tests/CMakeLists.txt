@@ -38,7 +38,7 @@ foreach(name IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
   fairspeed_add_tests(${name} 1 ${sources})
 endforeach()
-target_link_libraries(fairspeed-readers-tests PRIVATE fairspeed-image-codecs ZLIB::ZLIB)
+target_link_libraries(fairspeed-readers-tests PRIVATE fairspeed-image-codecs LibArchive::LibArchive ZLIB::ZLIB)
 
 # A workload's tests are in workloads/NAME/. They reuse names, so their files are not joined.
 list(TRANSFORM FAIRSPEED_CHOSEN_WORKLOADS REPLACE ".+" "workloads/\\0/*.cpp" OUTPUT_VARIABLE patterns)

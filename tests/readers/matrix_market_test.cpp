@@ -46,6 +46,20 @@ TEST(MatrixMarket, ReadsFilesAsPeopleSaveThem) {
   }
 }
 
+TEST(MatrixMarket, TakesTheNearestFloat64) {
+  EXPECT_EQ(
+      matrix_of(file("coordinate integer general", "1 2 2\n1 1 -36028797018963968\n1 2 9007199254740993\n"))
+          .entries,
+      (Entries{{0, 0, -0x1p55}, {0, 1, 0x1p53}}));
+  EXPECT_EQ(matrix_of(general("1 3 3\n1 1 7e-999\n1 2 -1D-330\n1 3 5e-324\n")).entries,
+            (Entries{{0, 0, 0}, {0, 1, 0}, {0, 2, 0x1p-1074}}));
+}
+
+TEST(MatrixMarket, TakesAPatternThatWritesItsOnes) {
+  EXPECT_EQ(matrix_of(file("coordinate pattern general", "3 3 2\n3 1 1.0\n2 2\n")).entries,
+            (Entries{{1, 1, 1}, {2, 0, 1}}));
+}
+
 TEST(MatrixMarket, ExpandsSymmetryAndKeepsStoredZeros) {
   EXPECT_EQ(matrix_of(file("coordinate pattern symmetric", "2 2 2\n2 1\n2 2\n")).entries,
             (Entries{{0, 1, 1}, {1, 0, 1}, {1, 1, 1}}));
@@ -73,7 +87,8 @@ TEST(MatrixMarket, RefusesNamingTheFileAndCause) {
   for (const auto& refused : std::vector<std::pair<std::string, std::string>>{
            {"", "empty"},
            {"2 2 1\n1 1 1\n", "not a Matrix Market file"},
-           {"\x1f\x8b\x08", "gzip"},
+           {"\x1f\x8b\x08\x08", "gzip"},
+           {"\x93NUMPY\x01", "mmwrite"},
            {"\xff\xfe%", "UTF-16"},
            {std::string(1 << 21, 'x'), "line 1: too long"},
            {file("coordinate real", "1 1 0\n"), "line 1: expected a banner"},
@@ -99,7 +114,7 @@ TEST(MatrixMarket, RefusesNamingTheFileAndCause) {
            {general("2 2 1\n1 1 1e999\n"), "'1e999'"},
            {general("2 2 2\n1 2 1e308\n1 2 1e308\n"), "row 1, column 2"},
            {file("coordinate integer general", "1 1 1\n1 1 1.5\n"), "'1.5'"},
-           {file("coordinate integer general", "1 1 1\n1 1 9007199254740993\n"), "2^53"},
+           {file("coordinate pattern general", "1 1 1\n1 1 4\n"), "has the value '4'"},
            {file("coordinate real symmetric", "2 3 0\n"), "square"},
            {file("coordinate real symmetric", "2 2 2\n1 2 1\n2 1 1\n"), "one triangle"},
            {file("coordinate real skew-symmetric", "2 2 1\n1 1 1\n"), "diagonal"},

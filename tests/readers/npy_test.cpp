@@ -93,6 +93,7 @@ TEST(Npy, ReadsEveryVersionOrderAndWidth) {
   expect_every_layout_reads<std::uint64_t>('u');
   expect_every_layout_reads<float>('f');
   expect_every_layout_reads<double>('f');
+  expect_every_layout_reads<long double>('f');
 }
 
 TEST(Npy, ReadsBooleansHalvesAndComplexNumbers) {
@@ -101,6 +102,7 @@ TEST(Npy, ReadsBooleansHalvesAndComplexNumbers) {
               ElementsAre(-2.5F, 0x1p-24F, 65504.0F));
   EXPECT_THAT(values_of<Complex>(npy(">c16", "1,") + bytes_of<double>({1, -2}, true)),
               ElementsAre(Complex(1, -2)));
+  EXPECT_THAT(values_of<Complex>(scalar("<c32", std::complex(4.0L, 0.5L))), ElementsAre(Complex(4, 0.5)));
   EXPECT_THAT(values_of<Complex>(scalar("<f4", 3.0F)), ElementsAre(Complex(3, 0)));
 }
 
@@ -126,17 +128,24 @@ TEST(Npy, NeverAcceptsValuesThatTheTypeCannotApproach) {
   expect_refused<float>(scalar("<c8", Complex(1, 2)), "(1+2j) is complex", kAllowed);
   expect_refused<std::uint32_t>(scalar("<i4", -1), "range of uint32", kAllowed);
   expect_refused<std::uint32_t>(scalar("<i8", 1LL << 32), "range of uint32", kAllowed);
-  expect_refused<std::uint32_t>(scalar("<f4", 1.5F), "would change", kAllowed);
+  expect_refused<double>(scalar("<f16", 0x1p2000L), "range of float64", kAllowed);
+}
+
+TEST(Npy, AdvisesRanksAndNoCastForKeysThatAreNotIntegers) {
+  for (const float key : {1.5F, -0.25F}) {
+    EXPECT_THAT(
+        [&] { values_of<std::uint32_t>(scalar("<f4", key), Rounding::allowed); },
+        ThrowsMessage<InputError>(testing::AllOf(HasSubstr("its rank"), testing::Not(HasSubstr("astype")))));
+  }
 }
 
 TEST(Npy, NamesTheCauseForOtherFiles) {
   expect_refused("", "empty");
-  expect_refused("PK\x03\x04 and so on", ".npz");
   expect_refused("\x80\x04 and so on", "pickle");
   expect_refused("1,2,3\n4,5,6\n", "loadtxt");
   expect_refused(npy("|O", "1,"), "objects");
   expect_refused(npy("<U3", "1,"), "strings");
-  expect_refused(npy("<f16", "1,"), "dtype f16");
+  expect_refused(npy("|V8", "1,"), "dtype V8");
   expect_refused(with_header("{'descr': [('x', '<f4')], 'fortran_order': False, 'shape': (1,)}"),
                  "structured");
   expect_refused(npy("<f4", "1,", false, 4), "version 4");

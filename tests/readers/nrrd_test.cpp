@@ -112,6 +112,7 @@ TEST_F(Nrrd, ReadsHeadersAsPeopleWriteThem) {
            "Sizes:  3\t1 1\r\nencoding: RAW\r\nencoding: RAW\r\n\r\n\n\r#\r\n"),
       ElementsAre('\n', '\r', '#'));
   EXPECT_THAT(read(header("txt") + "1, +2e0,\r\n\r\n3"), ElementsAre(1, 2, 3));
+  EXPECT_THAT(read(header("txt", "content: a\nmy:key:=1\n") + "1e-400 2D0 3"), ElementsAre(0, 2, 3));
 }
 
 TEST_F(Nrrd, ReadsTightlyPackedAndManyPartGzip) {
@@ -122,9 +123,12 @@ TEST_F(Nrrd, ReadsTightlyPackedAndManyPartGzip) {
 TEST_F(Nrrd, FindsDetachedAndSkippedData) {
   folder_.write("my data.raw", "title\n..abc");
   folder_.write("data.gz", packed("..abc"));
-  for (const std::string& contents : {header("raw", "data file: my data.raw\nline skip: 1\nbyte skip: 2"),
-                                      header("raw", "datafile: ./my data.raw\nbyteskip: -1"),
-                                      header("gzip", "data file: data.gz\nbyte skip: 2\n")}) {
+  for (const std::string& contents :
+       {header("raw", "data file: my data.raw\nline skip: 1\nbyte skip: 2"),
+        header("raw", "datafile: ./my data.raw\nbyteskip: -1"),
+        header("gzip", "data file: data.gz\nbyte skip: 2\n"),
+        header("gzip", "data file: data.gz\nbyte skip: -1\n"),
+        header("gzip", "byte skip: -1\n") + packed(std::string(50'000, '.') + "abc")}) {
     EXPECT_THAT(read(contents), ElementsAre('a', 'b', 'c')) << contents;
   }
 }
@@ -136,6 +140,24 @@ TEST_F(Nrrd, TakesSpacingFromEitherField) {
   EXPECT_THAT(spacing(""), ElementsAre(1, 1, 1));
   EXPECT_THAT(spacing("spacings: 0.5 NaN -2\n"), ElementsAre(0.5, 1, 2));
   EXPECT_THAT(spacing("space directions: (-0.5,0,0) (0, 3, 4) (0,0,2e0)\n"), ElementsAre(0.5, 5, 2));
+  EXPECT_THAT(spacing("axis mins: 0 1 nan\naxis maxs: 6 -3 nan\n"), ElementsAre(2, 4, 1));
+  EXPECT_THAT(spacing("axis mins: 0 0 0\naxis maxs: 6 1 1\ncenters: node cell cell\n"), ElementsAre(3, 1, 1));
+}
+
+TEST_F(Nrrd, DropsAFourthAxisOfSizeOne) {
+  for (const std::string fields : {
+           "sizes: 1 3 1 2\nspacings: nan 4 5 6",
+           "sizes: 3 1 2 1\nspacings: 4 5 6 nan",
+           "sizes: 3 1 2 1\nspacings: 4 5 6 7\nkinds: space space space time",
+           "sizes: 1 3 1 2\nspace directions: none (4,0,0) (0, 5, 0) (0,0,6)\nkinds: vector domain domain "
+           "domain",
+       }) {
+    const std::string contents =
+        "NRRD0004\ntype: uchar\ndimension: 4\nencoding: text\n" + fields + "\n\n6 5 4 3 2 1";
+    EXPECT_THAT(open(contents).header().sizes, ElementsAre(3, 1, 2)) << fields;
+    EXPECT_THAT(open(contents).header().spacing, ElementsAre(4, 5, 6)) << fields;
+    EXPECT_THAT(read(contents), ElementsAre(6, 5, 4, 3, 2, 1)) << fields;
+  }
 }
 
 TEST_F(Nrrd, RefusesAbsurdSizesFromTheHeaderAlone) {
@@ -154,11 +176,19 @@ TEST_F(Nrrd, NamesTheFileAndTheCause) {
       {"P5 1 1 255 a", "not a NRRD"},
       {"NRRD0004\rdimension: 3\r", "CR alone"},
       {"NRRD0004\ndimension: 2\n", "is 2-D"},
+      {"NRRD0004\ndimension: 4\nsizes: 3 2 2 2\n", "is 4-D"},
+      {header("raw", "spacing: 1 2 3\n") + "abc",
+       "line 6: 'spacing' is not a field of NRRD; did you mean 'spacings'?"},
+      {header("raw", "byte skp: 1\n") + "abc", "'byte skp' is not a field"},
+      {header("raw", "spacings: 1,5 1 2\n") + "abc", "must describe 3 axes"},
+      {header("raw", "space directions: none (0,1,0) (0,0,1)\n") + "abc", "no direction"},
+      {header("raw", "units: \"mm\" \"mm\" \"cm\"\n") + "abc", "in 'mm' and in 'cm'"},
+      {header("gzip", "byte skip: -1\n") + packed("ab"), "cut short"},
       {"NRRD0004\ndimension: 3\n", "no 'sizes'"},
       {"NRRD0004\nsizes 1 1 1\n", "line 2"},
       {"NRRD0004\n" + std::string(1 << 20, '#'), "does not end"},
       {header("raw", "sizes: 1 3 1\n") + "abc", "contradicts"},
-      {header("raw", "", "3 0 1"), "three positive"},
+      {header("raw", "", "3 0 1"), "3 positive"},
       {header("raw", "", "3 x 1"), "'x' is not a number"},
       {header("raw", "", "1 1 1", "block"), "'block'"},
       {header("raw", "", "1 1 1", "short") + "ab", "no 'endian'"},

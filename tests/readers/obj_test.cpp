@@ -33,6 +33,10 @@ TEST(Obj, ReadsFilesAsPeopleSaveThem) {
            "\tv\t1  2\t3 \n\n  v -0.5 0 4 # caf\xe9\n",
            "v +1. 2e0 3E+0 #tip\nv -.5 -0 4.000\n",
            "v 1 2 3 0.5 0.5 1\nv -0.5 0 4 1.0\n",
+           "v 1 2 3#tip\nv -0.5 0 4.#end\n",
+           "v 1 2 3 nan -nan inf\nv -0.5 1e-400 4 1.#QNAN -1.#IND 0\n",
+           "v 1 \\\n2\\\r\n 3\nv\\\n-0.5 0 4\nf 1 2 \\\n1\n",
+           "# in C:\\parts\\\nv 1 2 3 # or D:\\\nmtllib parts\\\nv -0.5 0 4\n",
            "mtllib missing.mtl\nusemtl red\no part\nv 1 2 3\nv -0.5 0 4\n",
            "v 1 2 3\nvn 0 0 1\nvt 0 1\nv -0.5 0 4\nf -1/1/1 -2/1/1 -1/1/1\n",
        }) {
@@ -56,6 +60,43 @@ TEST(Obj, KeepsDoublePrecision) {
   }
 }
 
+TEST(Obj, ReadsTheSameVerticesInAnyLayout) {
+  std::mt19937 random(2);
+  const auto any = [&](std::vector<std::string> choices) { return choices[random() % choices.size()]; };
+  for (int trial = 0; trial < 200; ++trial) {
+    const std::string end = any({"\n", "\r\n", "\r"});
+    Vertices expected(1 + random() % 5);
+    std::string text;
+    for (auto& vertex : expected) {
+      text += any({"", end, "# v 9 9 9 \\" + end, "vn 0 0 1" + end, "f 1 1 \\" + end + "1" + end}) + "v";
+      for (double& x : vertex) {
+        x = std::ldexp(static_cast<int>(random()), static_cast<int>(random() % 200) - 100);
+        text += any({" ", "\t ", " \\" + end}) + fmt::format(fmt::runtime(any({"{}", "{:+.17E}"})), x);
+      }
+      text += any({"", " 1", " 0 nan 1"}) + any({"", " ", "#c", " # 1 2"}) + end;
+    }
+    EXPECT_EQ(vertices_of(text), expected) << text;
+  }
+}
+
+TEST(Obj, ReadsFiniteVerticesOrRefusesInOneLineWhenBytesAreDamaged) {
+  std::mt19937 random(3);
+  const std::string_view alphabet = "019 \n\r\\#+-.ev\xff";
+  for (int trial = 0; trial < 500; ++trial) {
+    std::string text = "v 1.5 -2e30 3 # tip\nv 4 \\\n5 6e300 0 0 1\nf 1 2 1\n";
+    for (int edit = 0; edit <= trial % 3; ++edit) {
+      text.replace(random() % text.size(), random() % 3, random() % 3, alphabet[random() % alphabet.size()]);
+    }
+    try {
+      for (const auto& [x, y, z] : vertices_of(text)) {
+        EXPECT_TRUE(std::isfinite(x) && std::isfinite(y) && std::isfinite(z)) << text;
+      }
+    } catch (const InputError& error) {
+      EXPECT_THAT(error.what(), AllOf(HasSubstr("mesh.obj: "), testing::Not(HasSubstr("\n"))));
+    }
+  }
+}
+
 TEST(Obj, NamesTheLineOfAVertexThatWouldBeMisread) {
   for (const char* line :
        {"v 1,5 2,5 3,5", "v 1, 2, 3", "v 1 2", "v", "v 1 2 3 4 5", "v nan 0 0", "v 0 -inf 0", "v 0 0 1e999",
@@ -72,7 +113,10 @@ TEST(Obj, NamesTheCauseForOtherFiles) {
     return ThrowsMessage<InputError>(AllOf(HasSubstr("mesh.obj"), HasSubstr(cause)));
   };
   EXPECT_THAT([] { vertices_of(""); }, refused("no vertices"));
-  EXPECT_THAT([] { vertices_of("solid part\nvertex 1 2 3\n"); }, refused("no vertices"));
+  EXPECT_THAT([] { vertices_of("solid part\nvertex 1 2 3\n"); }, refused("an STL file"));
+  EXPECT_THAT([] { vertices_of(std::string(80, ' ') + "\2\0\0\0"s + std::string(100, '\0')); },
+              refused("an STL file"));
+  EXPECT_THAT([] { vertices_of("ply\nformat ascii 1.0\n"); }, refused("a PLY file"));
   EXPECT_THAT([] { vertices_of("\xff\xfev\0 \0"s); }, refused("UTF-16"));
   EXPECT_THAT([] { vertices_of("v 1 2 3\n\0\0"s); }, refused("binary"));
   EXPECT_THAT([] { read_obj_vertices("absent/mesh.obj"); }, refused("No such file"));

@@ -5,9 +5,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <fstream>
 #include <vector>
 
 #include "common/core/text.hpp"
+#include "common/core/unpack.hpp"
 #include "workloads/raycast/scene.hpp"
 #include "workloads/readers/npy.hpp"
 #include "workloads/readers/nrrd.hpp"
@@ -25,8 +27,13 @@ constexpr double kLongestDiagonal = 16384;
   throw InputError(one_line(file.empty() ? cause : file.string() + ": " + cause));
 }
 
-bool is_npy(const std::filesystem::path& file) {
-  return file.extension() == ".npy" || file.extension() == ".NPY";
+bool is_npy(const std::filesystem::path& file) try {
+  const UnpackedFile source(file, {".npy", ".nrrd", ".nhdr"});
+  std::string start(6, '\0');
+  std::ifstream(source.path(), std::ios::binary).read(start.data(), std::ssize(start));
+  return start == "\x93NUMPY" || file.extension() == ".npy";
+} catch (const InputError& cause) {
+  refuse(file, cause.what());
 }
 
 /// The file's least value becomes 0, and its greatest 1. If they are equal, all become 1.
@@ -64,11 +71,14 @@ void Raycast::load(const CaseRequest& request) {
   file = request.files[0];
   if (is_npy(file)) {
     const NpyFile array(file);
-    if (array.shape().size() != 3) {
+    std::vector<Index> shape = array.shape();
+    // A batch of one, or one channel.
+    while (shape.size() > 3 && std::ranges::count(shape, 1) > 0) shape.erase(std::ranges::find(shape, 1));
+    if (shape.size() != 3) {
       refuse(file, fmt::format("holds a {}-D array, but a volume is 3-D", array.shape().size()));
     }
     if (array.elements() == 0) refuse(file, "holds no voxels");
-    std::ranges::reverse_copy(array.shape(), size.begin());
+    std::ranges::reverse_copy(shape, size.begin());
   } else {
     const NrrdFile scan(file);
     size = scan.header().sizes;

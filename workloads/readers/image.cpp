@@ -9,6 +9,7 @@
 
 #include "common/core/error.hpp"
 #include "common/core/text.hpp"
+#include "common/core/unpack.hpp"
 #include "workloads/readers/image_decoder.hpp"
 
 namespace fairspeed {
@@ -30,11 +31,9 @@ std::unique_ptr<ImageDecoder> decoder_for(std::FILE* file) {
 
 /// Calls `use` with a decoder that has read a believable header.
 void decode(const std::filesystem::path& path, FunctionRef<void(ImageDecoder&, const ImageHeader&)> use) try {
-  std::error_code error;
-  if (std::filesystem::is_directory(path, error)) throw InputError("is a folder");
-  const auto bytes = static_cast<Index>(std::filesystem::file_size(path, error));
-  if (error) throw InputError(error.message());
-  const std::unique_ptr<std::FILE, Close> file(std::fopen(path.c_str(), "rb"));
+  const UnpackedFile source(path, {".png", ".jpg", ".jpeg", ".pbm", ".pgm", ".ppm", ".pnm"});
+  const Index bytes = source.bytes();
+  const std::unique_ptr<std::FILE, Close> file(std::fopen(source.path().c_str(), "rb"));
   if (!file) throw InputError(std::strerror(errno));
 
   const auto decoder = decoder_for(file.get());

@@ -16,6 +16,8 @@
 #include <string>
 
 #include "common/core/error.hpp"
+#include "common/core/unpack.hpp"
+#include "workloads/readers/real_number.hpp"
 
 namespace fairspeed {
 namespace {
@@ -26,7 +28,6 @@ constexpr Index kLongestSide = std::numeric_limits<std::int32_t>::max();
 /// The format allows 1024 characters. Comments that people write can be longer.
 constexpr std::size_t kLongestLine = 1 << 20;
 constexpr std::size_t kLongestQuote = 40;
-constexpr double kFirstInexactInteger = 0x1p53;
 
 std::string quote(std::string_view word) {
   std::string text(word.substr(0, kLongestQuote));
@@ -40,19 +41,25 @@ std::string lower(std::string_view word) {
   return text;
 }
 
+UnpackedFile open_matrix(const std::filesystem::path& path) try {
+  return {path, {".mtx"}};
+} catch (const InputError& cause) {
+  const char* remedy =
+      path.extension() == ".npz" ? "; save a SciPy matrix as Matrix Market, with scipy.io.mmwrite" : "";
+  throw InputError(fmt::format("{}: {}{}", path.string(), cause.what(), remedy));
+}
+
 /// The file as lines of words.
 class Lines {
  public:
-  explicit Lines(const std::filesystem::path& path) : name_(path.string()) {
-    std::error_code error;
-    bytes_ = static_cast<Index>(std::filesystem::file_size(path, error));
-    if (error) refuse("cannot be read: " + error.message());
-    if (file_.open(path, std::ios::in | std::ios::binary) == nullptr) {
+  explicit Lines(const std::filesystem::path& path) : name_(path.string()), source_(open_matrix(path)) {
+    if (!source_.member().empty()) name_ += ": " + source_.member();
+    if (file_.open(source_.path(), std::ios::in | std::ios::binary) == nullptr) {
       refuse(fmt::format("cannot be read: {}", std::strerror(errno)));
     }
   }
 
-  Index bytes() const { return bytes_; }
+  Index bytes() const { return source_.bytes(); }
   /// Of the current line, up to any comment.
   const std::vector<std::string_view>& words() const { return words_; }
 
@@ -72,7 +79,7 @@ class Lines {
       if (line_.starts_with("\xef\xbb\xbf")) line_.erase(0, 3);
       split(line_);
     } while (words_.empty());
-    if (line_.starts_with("\x1f\x8b")) refuse("compressed with gzip; unpack it first");
+    if (line_.starts_with("\x93NUMPY")) refuse("a NumPy array; save it with scipy.io.mmwrite");
     if (line_.starts_with("\xff\xfe") || line_.starts_with("\xfe\xff")) refuse("in UTF-16; save it as UTF-8");
     split(std::string_view(line_).substr(std::min(line_.find_first_not_of("% \t"), line_.size())));
     if (words_.empty() || lower(words_[0]) != "matrixmarket") {
@@ -96,11 +103,7 @@ class Lines {
   }
 
   double real(std::size_t word) const {
-    double value = 0;
-    if (parse(words_[word], value) && std::isfinite(value)) return value;
-    std::string fortran = lower(words_[word]);
-    std::ranges::replace(fortran, 'd', 'e');
-    if (parse(fortran, value) && std::isfinite(value)) return value;
+    if (const auto value = parse_real(words_[word]); value && std::isfinite(*value)) return *value;
     refuse_line(fmt::format("{} is not a finite number in the range of float64", quote(words_[word])));
   }
 
@@ -112,8 +115,7 @@ class Lines {
   }
 
  private:
-  template <class T>
-  static bool parse(std::string_view word, T& value) {
+  static bool parse(std::string_view word, Index& value) {
     if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
     const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
     return error == std::errc() && end == word.end();
@@ -143,8 +145,8 @@ class Lines {
   }
 
   std::string name_;
+  UnpackedFile source_;
   std::filebuf file_;
-  Index bytes_ = 0;
   Index number_ = 0;
   std::string line_;
   std::vector<std::string_view> words_;
@@ -212,11 +214,15 @@ Header read_header(Lines& lines) {
 }
 
 double read_value(const Lines& lines, const Header& header) {
-  if (header.pattern) return 1;
+  if (header.pattern && lines.words().size() == 2) return 1;
   const double value = lines.real(lines.words().size() - 1);
-  if (header.integers && (value != std::trunc(value) || std::abs(value) >= kFirstInexactInteger)) {
-    lines.refuse_line(fmt::format("the banner says integer, but {} is not a whole number below 2^53",
+  if (header.pattern && value != 1) {
+    lines.refuse_line(fmt::format("the banner says pattern, but this entry has the value {}; call it 'real'",
                                   quote(lines.words().back())));
+  }
+  if (header.integers && value != std::trunc(value)) {
+    lines.refuse_line(
+        fmt::format("the banner says integer, but {} is not a whole number", quote(lines.words().back())));
   }
   return value;
 }
@@ -236,7 +242,10 @@ std::vector<Entry> read_entries(Lines& lines, const Header& header) {
       lines.refuse_line(
           fmt::format("there is more than the {} entries that the file promises", header.entries));
     }
-    lines.expect_words(header.words_per_entry(), kExpected[header.words_per_entry() - 1]);
+    // Some collections of graphs write out a pattern's ones.
+    if (!header.pattern || lines.words().size() != 3) {
+      lines.expect_words(header.words_per_entry(), kExpected[header.words_per_entry() - 1]);
+    }
     if (!header.dense) {
       row = lines.integer(0, "the row", 1, header.rows) - 1;
       column = lines.integer(1, "the column", 1, header.columns) - 1;

@@ -33,8 +33,6 @@ std::string read_up_to(std::istream& file, Index bytes) {
 
 std::string_view why_not_npy(std::string_view start) {
   if (start.empty()) return "the file is empty";
-  if (start.starts_with("PK")) return "a zip or .npz archive; save one array of it with numpy.save";
-  if (start.starts_with("\x1f\x8b")) return "compressed with gzip; unpack it first";
   if (start.starts_with("\x80")) return "a pickle, not a .npy file; save the array with numpy.save";
   if (kMagic.starts_with(start)) return "truncated: it ends inside its header";
   return "not a .npy file; read text with numpy.loadtxt, and save the array with numpy.save";
@@ -61,8 +59,8 @@ std::optional<NpyFile::Kind> kind_of(std::string_view type) {
   if (type == "b1") return boolean;
   if (type == "i1" || type == "i2" || type == "i4" || type == "i8") return signed_integer;
   if (type == "u1" || type == "u2" || type == "u4" || type == "u8") return unsigned_integer;
-  if (type == "f2" || type == "f4" || type == "f8") return real;
-  if (type == "c8" || type == "c16") return complex;
+  if (type == "f2" || type == "f4" || type == "f8" || type == "f16") return real;
+  if (type == "c8" || type == "c16" || type == "c32") return complex;
   return std::nullopt;
 }
 
@@ -75,7 +73,7 @@ std::string_view describe_unsupported(std::string_view type) {
 
 }  // namespace
 
-NpyFile::NpyFile(std::filesystem::path path) : path_(std::move(path)) {
+NpyFile::NpyFile(std::filesystem::path path) : path_(std::move(path)), source_(unpack()) {
   const std::string header = read_header();
   parse_type(header);
   parse_layout(header);
@@ -101,10 +99,12 @@ void NpyFile::refuse(std::string_view cause) const {
   throw InputError(one_line(fmt::format("{}: {}", path_.string(), cause)));
 }
 
+UnpackedFile NpyFile::unpack() const try { return {path_, {".npy"}}; } catch (const InputError& cause) {
+  refuse(cause.what());
+}
+
 std::string NpyFile::read_header() {
-  std::error_code error;
-  if (!std::filesystem::is_regular_file(path_, error)) refuse(error ? error.message() : "not a regular file");
-  std::ifstream file(path_, std::ios::binary);
+  std::ifstream file(source_.path(), std::ios::binary);
   if (!file) refuse(std::strerror(errno));
   if (const std::string magic = read_up_to(file, kMagic.size()); magic != kMagic) refuse(why_not_npy(magic));
 
@@ -170,7 +170,7 @@ void NpyFile::check_length() const {
   if (bound > kMaxDataBytes) refuse("damaged header: its shape is larger than any file");
 
   const Index promised = elements() * element_bytes_;
-  const Index present = static_cast<Index>(std::filesystem::file_size(path_)) - data_offset_;
+  const Index present = source_.bytes() - data_offset_;
   if (present < promised) {
     refuse(fmt::format("truncated: its header promises {} values in {} bytes, but {} bytes follow",
                        elements(), promised, present));

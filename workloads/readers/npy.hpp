@@ -7,13 +7,14 @@
 #include <vector>
 
 #include "common/core/buffer.hpp"
+#include "common/core/unpack.hpp"
 
 namespace fairspeed {
 
 /// Whether a value may become the nearest one of a floating-point type that cannot hold it exactly.
 enum class Rounding { exact, allowed };
 
-/// A NumPy file. Every error is an InputError that names the file and the cause.
+/// A NumPy file, or a .npz of one array. Every error is an InputError that names the file and the cause.
 class NpyFile {
  public:
   enum class Kind { boolean, signed_integer, unsigned_integer, real, complex };
@@ -40,12 +41,14 @@ class NpyFile {
 
  private:
   [[noreturn]] void refuse(std::string_view cause) const;
+  UnpackedFile unpack() const;
   std::string read_header();
   void parse_type(std::string_view header);
   void parse_layout(std::string_view header);
   void check_length() const;
 
   std::filesystem::path path_;
+  UnpackedFile source_;
   std::vector<Index> shape_;
   Kind kind_ = Kind::real;
   int element_bytes_ = 0;

@@ -52,7 +52,9 @@ auto widener(NpyFile::Kind kind, unsigned number_bytes) {
                                widen<std::int64_t>};
   constexpr std::array kUnsigned{widen<std::uint8_t>, widen<std::uint16_t>, widen<std::uint32_t>,
                                  widen<std::uint64_t>};
-  constexpr std::array kReal{widen<Half>, widen<float>, widen<double>};
+  // A file does not say whose long double it holds, so like NumPy this takes it for the host's.
+  static_assert(sizeof(long double) == 16);
+  constexpr std::array kReal{widen<Half>, widen<float>, widen<double>, widen<long double>};
   const int width = std::countr_zero(number_bytes);
   if (kind == NpyFile::Kind::real || kind == NpyFile::Kind::complex) return kReal.at(width - 1);
   return (kind == NpyFile::Kind::signed_integer ? kSigned : kUnsigned).at(width);
@@ -93,13 +95,20 @@ constexpr std::string_view numpy_name() {
 std::string explain(Loss loss, std::string_view type) {
   if (loss == Loss::not_finite) return "is not finite; remove NaN and infinity, as numpy.nan_to_num does";
   if (loss == Loss::imaginary) return fmt::format("is complex, but real {} values are needed", type);
+  // A cast to integers would merge or wrap the keys, and so time another problem.
+  if (type == numpy_name<std::uint32_t>()) {
+    return "is not a whole number in the range of uint32; to keep the order, replace each value by its rank "
+           "among all of them, as numpy.unique(values, return_inverse=True)[1] does";
+  }
   if (loss == Loss::out_of_range) return fmt::format("is outside the range of {}", type);
   return fmt::format("would change as {0}; to accept that, save array.astype(numpy.{0})", type);
 }
 
 std::string number_text(Wide number) {
   const bool whole = number == std::trunc(number) && std::abs(number) < 0x1p64L;
-  return whole ? fmt::format("{:.0f}", number) : fmt::format("{}", static_cast<double>(number));
+  if (whole) return fmt::format("{:.0f}", number);
+  const auto shorter = static_cast<double>(number);
+  return shorter == number ? fmt::format("{}", shorter) : fmt::format("{}", number);
 }
 
 /// Visits an array in its stored order, and tracks each element's row-major position.
@@ -144,7 +153,7 @@ void NpyFile::read(std::span<T> values, Rounding rounding) const {
   const auto widen_block = widener(kind_, element_bytes_ / parts);
   const Loss accepted = rounding == Rounding::allowed && !std::is_integral_v<T> ? Loss::rounded : Loss::none;
 
-  std::ifstream file(path_, std::ios::binary);
+  std::ifstream file(source_.path(), std::ios::binary);
   file.seekg(data_offset_);
   std::vector<char> bytes(kBlockElements * element_bytes_);
   std::vector<Wide> numbers(kBlockElements * parts);

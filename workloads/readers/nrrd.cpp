@@ -12,6 +12,7 @@
 #include <fstream>
 #include <limits>
 #include <map>
+#include <tuple>
 #include <vector>
 
 #include "common/core/error.hpp"
@@ -26,6 +27,13 @@ using enum NrrdHeader::Encoding;
 constexpr Index kLongestHeader = 1 << 20;
 /// Deflate packs no better than this.
 constexpr double kBestPacking = 1032;
+
+/// Every field of the format, as `plain` spells it.
+constexpr std::string_view kFields =
+    "axismaxs axismins blocksize byteskip centerings centers content datafile dimension encoding endian "
+    "kinds "
+    "labels lineskip max measurementframe min number oldmax oldmin sampleunits sizes space spacedimension "
+    "spacedirections spaceorigin spaceunits spacings thicknesses type units";
 
 /// In lower case and without spaces, since the format allows "data file" and "datafile" alike.
 std::string plain(std::string_view text) {
@@ -80,6 +88,14 @@ class Fields {
   }
 
  private:
+  /// To pass over a misspelt field would change the volume.
+  [[noreturn]] static void refuse_field(std::string_view name, int number) {
+    const bool singular = std::ranges::count(split(kFields, ' '), plain(name) + 's') > 0;
+    throw InputError(fmt::format("line {}: '{}' is not a field of NRRD; {}", number, name.substr(0, 30),
+                                 singular ? fmt::format("did you mean '{}s'?", name)
+                                          : "correct it, or write a key of your own as 'key:=value'"));
+  }
+
   void add(std::string_view line, int number) {
     const std::size_t colon = line.find(':');
     if (colon == std::string_view::npos) {
@@ -89,6 +105,10 @@ class Fields {
                       number));
     }
     if (line.substr(colon).starts_with(":=")) return;  // A user's own key.
+    if (std::ranges::count(split(kFields, ' '), plain(line.substr(0, colon))) == 0) {
+      if (line.find(":=") != std::string_view::npos) return;  // The same, with a colon in it.
+      refuse_field(trim(line.substr(0, colon)), number);
+    }
     const std::string_view value = trim(line.substr(colon + 1));
     if (values_.emplace(plain(line.substr(0, colon)), value).first->second != value) {
       throw InputError(fmt::format("damaged header: line {} contradicts an earlier line", number));
@@ -126,45 +146,117 @@ Index count(const Fields& fields, std::string_view name, Index least) {
   return found[0];
 }
 
-void parse_sizes(const Fields& fields, NrrdHeader& header) {
-  fields.required("dimension");
-  if (const Index axes = count(fields, "dimension", 1); axes != 3) {
-    throw InputError(fmt::format("is {}-D, but a volume is 3-D, with one value in each voxel", axes));
+/// What a field says of each axis: a word, or a group in brackets or quotes. All empty if it is absent.
+std::vector<std::string> per_axis(const Fields& fields, std::string_view name, std::size_t axes) {
+  if (!fields.has(name)) return std::vector<std::string>(axes);
+  std::vector<std::string> entries;
+  for (std::string_view rest = fields.required(name); !rest.empty();) {
+    const bool grouped = rest[0] == '(' || rest[0] == '"';
+    const std::size_t end = rest.find_first_of(!grouped ? " \t," : rest[0] == '(' ? ")" : "\"", 1);
+    entries.emplace_back(rest.substr(grouped ? 1 : 0, end - (grouped ? 1 : 0)));
+    rest.remove_prefix(std::min(rest.find_first_not_of(" \t,", std::min(end, rest.size()) + 1), rest.size()));
   }
-  const auto sizes = numbers<Index>("sizes", fields.required("sizes"));
-  if (sizes.size() != 3 || std::ranges::min(sizes) < 1) {
-    throw InputError("damaged header: 'sizes' must be three positive numbers");
+  if (entries.size() != axes) {
+    throw InputError(fmt::format("damaged header: '{}' must describe {} axes", name, axes));
   }
-  std::ranges::copy(sizes, header.sizes.begin());
-  const std::string kinds = plain(fields.optional("kinds"));
-  for (const char* kind : {"color", "vector", "complex", "matrix"}) {
-    if (kinds.find(kind) != std::string::npos) {
-      throw InputError(fmt::format("has a {} axis, but a volume has three axes in space", kind));
-    }
+  return entries;
+}
+
+struct Axis {
+  Index size;
+  std::string kind;
+  std::string unit;
+  bool in_space;   ///< False if it has no direction.
+  double spacing;  ///< NaN is the format's word for unknown.
+};
+
+/// The length of a vector or a number; NaN if there is none.
+double length_of(std::string_view name, std::string_view entry) {
+  if (entry.empty() || plain(entry) == "none") return NAN;
+  double length = 0;
+  for (const double part : numbers<double>(name, entry)) length = std::hypot(length, part);
+  if (length == 0 || std::isinf(length)) {
+    throw InputError(fmt::format("damaged header: '{}' gives an axis a spacing of {}", name, length));
+  }
+  return length;
+}
+
+/// Older files give the two ends of each axis in place of its spacing.
+void space_by_ends(const Fields& fields, std::vector<Axis>& axes) {
+  if (!fields.has("axis mins") || !fields.has("axis maxs")) return;
+  const auto lows = numbers<double>("axis mins", fields.required("axis mins"));
+  const auto highs = numbers<double>("axis maxs", fields.required("axis maxs"));
+  if (lows.size() != axes.size() || highs.size() != axes.size()) {
+    throw InputError(
+        fmt::format("damaged header: 'axis mins' and 'axis maxs' must describe {} axes", axes.size()));
+  }
+  const auto centers = per_axis(fields, fields.has("centers") ? "centers" : "centerings", axes.size());
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    const Index steps = axes[i].size - (plain(centers[i]) == "node" ? 1 : 0);
+    if (steps == 0 || !std::isnan(axes[i].spacing)) continue;
+    const double spacing = std::abs(highs[i] - lows[i]) / static_cast<double>(steps);
+    if (std::isnormal(spacing)) axes[i].spacing = spacing;
   }
 }
 
-void parse_spacing(const Fields& fields, NrrdHeader& header) {
-  const bool directed = fields.has("space directions");
-  const char* name = directed ? "space directions" : "spacings";
-  if (!fields.has(name)) return;
-  if (plain(fields.required(name)).find("none") != std::string::npos) {
-    throw InputError("has an axis with no direction, but a volume has three axes in space");
+std::vector<Axis> read_axes(const Fields& fields) {
+  fields.required("dimension");
+  const Index dimension = count(fields, "dimension", 1);
+  if (dimension < 3) throw InputError(fmt::format("is {}-D, but a volume is 3-D", dimension));
+  const auto sizes = numbers<Index>("sizes", fields.required("sizes"));
+  if (std::ssize(sizes) != dimension || std::ranges::min(sizes) < 1) {
+    throw InputError(fmt::format("damaged header: 'sizes' must be {} positive numbers", dimension));
   }
-  const auto parts = numbers<double>(name, fields.required(name));
-  if (parts.empty() || parts.size() % 3 != 0 || (!directed && parts.size() != 3)) {
-    throw InputError(fmt::format("damaged header: '{}' must describe three axes", name));
+  const char* name = fields.has("space directions") ? "space directions" : "spacings";
+  const auto steps = per_axis(fields, name, sizes.size());
+  const auto kinds = per_axis(fields, "kinds", sizes.size());
+  const auto units = per_axis(fields, "units", sizes.size());
+  std::vector<Axis> axes;
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    axes.push_back(
+        {sizes[i], plain(kinds[i]), units[i], plain(steps[i]) != "none", length_of(name, steps[i])});
   }
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    double length = 0;
-    for (const double part : std::span(parts).subspan(axis * parts.size() / 3, parts.size() / 3)) {
-      length = std::hypot(length, part);
+  space_by_ends(fields, axes);
+  return axes;
+}
+
+/// Drops further axes of size 1, such as one channel or one time step. Those that look least like space go
+/// first.
+void keep_three(std::vector<Axis>& axes) {
+  constexpr std::size_t kMostAxes = 16;  // As in Teem, which defines the format.
+  const std::size_t dimension = axes.size();
+  const auto claim = [](const Axis& axis) {
+    return std::tuple(axis.size > 1, axis.in_space, axis.kind == "domain" || axis.kind == "space",
+                      !std::isnan(axis.spacing));
+  };
+  while (axes.size() > 3) {
+    const auto spare = std::ranges::min_element(axes, {}, claim);
+    if (spare->size > 1 || dimension > kMostAxes) {
+      throw InputError(fmt::format("is {}-D, but a volume is 3-D, with one value in each voxel", dimension));
     }
-    if (length == 0 || std::isinf(length)) {
-      throw InputError(fmt::format("damaged header: '{}' gives an axis a spacing of {}", name, length));
+    axes.erase(spare);
+  }
+}
+
+void parse_axes(const Fields& fields, NrrdHeader& header) {
+  std::vector<Axis> axes = read_axes(fields);
+  keep_three(axes);
+  for (std::size_t i = 0; i < 3; ++i) {
+    const Axis& axis = axes[i];
+    for (const char* kind : {"color", "vector", "complex", "matrix"}) {
+      if (axis.kind.find(kind) != std::string::npos) {
+        throw InputError(fmt::format("has a {} axis, but a volume has three axes in space", kind));
+      }
     }
-    // NaN is the format's word for unknown.
-    if (!std::isnan(length)) header.spacing[axis] = length;
+    if (!axis.in_space)
+      throw InputError("has an axis with no direction, but a volume has three axes in space");
+    const std::string& next_unit = axes[(i + 1) % 3].unit;
+    if (!axis.unit.empty() && !next_unit.empty() && axis.unit != next_unit) {
+      throw InputError(fmt::format("its axes are in '{}' and in '{}'; give all spacings in one unit",
+                                   axis.unit.substr(0, 30), next_unit.substr(0, 30)));
+    }
+    header.sizes[i] = axis.size;
+    if (!std::isnan(axis.spacing)) header.spacing[i] = axis.spacing;
   }
 }
 
@@ -214,13 +306,17 @@ void parse_encoding(const Fields& fields, NrrdHeader& header) {
 }
 
 /// Sets `data_file` and `data_offset`, and returns how many bytes the file has from there on.
-Index find_data(const std::filesystem::path& path, const Fields& fields, NrrdHeader& header) {
+Index find_data(const std::filesystem::path& path, const UnpackedFile& source, const Fields& fields,
+                NrrdHeader& header) {
   const std::string_view name = fields.optional("data file");
   if (name.starts_with("LIST") ||
       (name.find('%') != std::string_view::npos && split(name, ' ').size() >= 4)) {
     throw InputError("its data is spread over several files; save it as one");
   }
-  header.data_file = name.empty() ? path : path.parent_path() / name;
+  if (!name.empty() && !source.member().empty()) {
+    throw InputError("its header and its data are two files; unpack the archive first");
+  }
+  header.data_file = name.empty() ? source.path() : path.parent_path() / name;
   Index bytes = 0;
   try {
     bytes = size_of_file(header.data_file);
@@ -238,8 +334,8 @@ Index find_data(const std::filesystem::path& path, const Fields& fields, NrrdHea
 
 /// Applies "byte skip", whose -1 means that the values end the file, and checks that they can fit.
 void place_values(Index skip, Index present, NrrdHeader& header) {
-  if (skip < 0 && header.encoding != raw)
-    throw InputError("damaged header: only raw data may have a byte skip of -1");
+  if (skip < 0 && header.encoding == text)
+    throw InputError("damaged header: text cannot have a byte skip of -1");
   double needed = header.encoding == text ? 1 : header.element_bytes;
   for (const Index size : header.sizes) needed *= static_cast<double>(size);
   const double room = static_cast<double>(present) * (header.encoding == gzip ? kBestPacking : 1);
@@ -247,22 +343,31 @@ void place_values(Index skip, Index present, NrrdHeader& header) {
     throw InputError(fmt::format("is cut short: {} bytes cannot hold {} by {} by {} values", present,
                                  header.sizes[0], header.sizes[1], header.sizes[2]));
   }
-  if (skip < 0) skip = present - header.elements() * header.element_bytes;
+  if (skip < 0 && header.encoding == raw) skip = present - header.elements() * header.element_bytes;
   (header.encoding == gzip ? header.unpacked_skip : header.data_offset) += skip;
+}
+
+[[noreturn]] void refuse(const std::filesystem::path& path, const InputError& cause) {
+  throw InputError(one_line(fmt::format("{}: {}", path.string(), cause.what())));
+}
+
+UnpackedFile unpack_volume(const std::filesystem::path& path) try {
+  return {path, {".nrrd", ".nhdr"}};
+} catch (const InputError& cause) {
+  refuse(path, cause);
 }
 
 }  // namespace
 
-NrrdFile::NrrdFile(std::filesystem::path path) : path_(std::move(path)) {
+NrrdFile::NrrdFile(std::filesystem::path path) : path_(std::move(path)), source_(unpack_volume(path_)) {
   try {
-    const Fields fields(path_);
-    parse_sizes(fields, header_);
-    parse_spacing(fields, header_);
+    const Fields fields(source_.path());
+    parse_axes(fields, header_);
     parse_type(fields, header_);
     parse_encoding(fields, header_);
-    place_values(count(fields, "byte skip", -1), find_data(path_, fields, header_), header_);
+    place_values(count(fields, "byte skip", -1), find_data(path_, source_, fields, header_), header_);
   } catch (const InputError& cause) {
-    throw InputError(one_line(fmt::format("{}: {}", path_.string(), cause.what())));
+    refuse(path_, cause);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "common/core/numbers.hpp"
+#include "common/core/unpack.hpp"
 
 namespace fairspeed {
 
@@ -20,7 +21,7 @@ struct NrrdHeader {
   Encoding encoding = Encoding::raw;
   std::filesystem::path data_file;  ///< The header's own file, unless it names another.
   Index data_offset = 0;
-  Index unpacked_skip = 0;  ///< Bytes before the values, once gzip data is unpacked.
+  Index unpacked_skip = 0;  ///< Bytes before the values, once gzip data is unpacked; -1 if they end it.
 
   Index elements() const { return sizes[0] * sizes[1] * sizes[2]; }
 };
@@ -37,6 +38,7 @@ class NrrdFile {
 
  private:
   std::filesystem::path path_;
+  UnpackedFile source_;
   NrrdHeader header_;
 };
 

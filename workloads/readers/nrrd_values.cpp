@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <bit>
 #include <cerrno>
-#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <fstream>
@@ -19,6 +18,7 @@
 #include "common/core/function_ref.hpp"
 #include "common/core/text.hpp"
 #include "workloads/readers/nrrd.hpp"
+#include "workloads/readers/real_number.hpp"
 
 namespace fairspeed {
 namespace {
@@ -64,7 +64,6 @@ void read_gzip(const NrrdHeader& header, std::span<double> values) {
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzdopen(descriptor, "rb"), gzclose);
   if (!file) throw std::bad_alloc();
   if (gzdirect(file.get()) != 0) throw InputError("its encoding is gzip, but its data is not");
-  gzseek(file.get(), header.unpacked_skip, SEEK_CUR);
   const auto unpack = [&](std::span<char> bytes) -> Index {
     const int count = gzread(file.get(), bytes.data(), bytes.size());
     int status = Z_OK;
@@ -73,6 +72,15 @@ void read_gzip(const NrrdHeader& header, std::span<double> values) {
     if (count < 0 || status != Z_OK) throw InputError("its gzip data is damaged");
     return count;
   };
+  Index skip = header.unpacked_skip;
+  if (skip < 0) {
+    skip = -header.elements() * header.element_bytes;
+    std::vector<char> block(kBlockElements);
+    while (const Index count = unpack(block)) skip += count;
+    if (skip < 0) throw InputError(kTooShort);
+    gzrewind(file.get());
+  }
+  gzseek(file.get(), skip, SEEK_CUR);
   read_binary(header, unpack, values);
 }
 
@@ -84,12 +92,10 @@ void read_text(std::istream& file, std::span<double> values) {
     for (std::string_view number : split(word, ',')) {
       if (number.empty()) continue;
       if (done == values.size()) throw InputError(kTooLong);
-      if (number.starts_with('+')) number.remove_prefix(1);
-      const auto [end, error] = std::from_chars(number.begin(), number.end(), values[done]);
-      if (error != std::errc() || end != number.end()) {
+      const std::optional<double> value = parse_real(number);
+      if (!value)
         throw InputError(fmt::format("value {} ('{}') is not a number", done, number.substr(0, 30)));
-      }
-      ++done;
+      values[done++] = *value;
     }
   }
   if (done < values.size()) throw InputError(kTooShort);

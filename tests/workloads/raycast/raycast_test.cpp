@@ -205,6 +205,15 @@ TEST(Raycast, SavesItsPicture) {
   });
 }
 
+TEST(Raycast, KnowsAnArrayByItsContentsAndDropsASpareAxis) {
+  const TemporaryDirectory folder;
+  std::vector<double> values(24);
+  write_npy(folder / "volume", {.handle = values.data(), .dtype = DType::f64, .shape = {2, 3, 4, 1}});
+  Raycast raycast;
+  raycast.load({.files = {folder / "volume"}});
+  EXPECT_THAT(raycast.size, testing::ElementsAre(4, 3, 2));
+}
+
 TEST(Raycast, RefusesWhatIsNoVolumeOrTooLarge) {
   const Volumes volumes;
   EXPECT_THAT(refusal(volumes.npy({1, 2}, {1, 2})), AllOf(HasSubstr("volume.npy"), HasSubstr("2-D")));
