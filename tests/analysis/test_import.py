@@ -1,6 +1,12 @@
 """The files here have the tools' formats and invented times."""
 
+import bz2
+import gzip
+import io
 import json
+import lzma
+import random
+import zipfile
 
 import pytest
 
@@ -112,6 +118,85 @@ def test_google_benchmarks_other_kinds_of_entry(imported):
     assert (c.status, c.reason, d.status) == ("crashed", "no memory", "skipped")
 
 
+def medians(results):
+    return [(row.contender, row.params, round(row.median_seconds * 1e3, 9)) for row in results.measurements]
+
+
+@pytest.mark.parametrize("numbered", [True, False])
+def test_two_benchmarks_of_one_name_stay_two(imported, numbered):
+    entries = [
+        entry("fill/4", time, repetition_index=repetition, **({"family_index": family} if numbered else {}))
+        for family, times in enumerate([(2, 3, 4), (20, 30, 40)])
+        for repetition, time in enumerate(times)
+    ]
+    results = imported(gbench(*entries[:3], aggregate("fill/4", "mean", 3), *entries[3:]))
+    assert medians(results) == [("cpu/fill #1", {"arg1": 4}, 3), ("cpu/fill #2", {"arg1": 4}, 30)]
+
+
+def test_two_nvbench_benchmarks_of_one_name_stay_two(imported):
+    document = nvbench(state(0.003, N=1))
+    document["benchmarks"] += nvbench(state(0.007, N=1))["benchmarks"]
+    assert medians(imported(document)) == [("gpu/scan #1", {"N": 1}, 3), ("gpu/scan #2", {"N": 1}, 7)]
+
+
+def test_settings_name_a_benchmark_only_where_two_would_share_a_row(imported):
+    names = ["fill/4", "fill/4/real_time", "fill/5/real_time", "sum/4", "sum/5/real_time"]
+    results = imported(gbench(*(entry(name, time) for time, name in enumerate(names, 1))))
+    assert sorted(medians(results), key=lambda row: row[2]) == [
+        ("cpu/fill default", {"arg1": 4}, 1),
+        ("cpu/fill real_time", {"arg1": 4}, 2),
+        ("cpu/fill real_time", {"arg1": 5}, 3),
+        ("cpu/sum", {"arg1": 4}, 4),
+        ("cpu/sum", {"arg1": 5}, 5),
+    ]
+
+
+def test_arguments_of_one_name_are_all_kept(imported):
+    results = imported(gbench(entry("pad/n:2/n:3", 5), entry("pad/n:7/n:3", 6), entry("cut/arg2:1/9", 7)))
+    assert [row.params for row in results.measurements] == [
+        {"n": 2, "n_2": 3},
+        {"n": 7, "n_2": 3},
+        {"arg2": 1, "arg2_2": 9},
+    ]
+
+
+def test_an_aggregate_that_only_its_name_describes(imported):
+    def bare(name, time):
+        return {"name": name, "run_type": "aggregate", "real_time": time, "time_unit": "ms"}
+
+    document = gbench(entry("a", 3), bare("a_mean", 8), bare("b_c_median", 5), bare("b_c_cv", 0.1))
+    assert medians(imported(document)) == [("cpu/a", {}, 3), ("cpu/b_c", {}, 5)]
+
+
+def test_every_registered_benchmark_keeps_its_own_times(imported):
+    draw = random.Random(19)
+    entries, expected = [], []
+    for family in range(60):
+        name = draw.choice(["a", "b", "a/text"]) + "/{}" + draw.choice(["", "/n:1/n:2"])
+        name += draw.choice(["", "/real_time", "/min_time:0.1/manual_time", "/threads:2"])
+        for size in draw.sample(range(4), draw.randint(1, 3)):
+            expected.append([draw.randint(1, 10**6) for _ in range(draw.randint(1, 3))])
+            entries += [entry(name.format(size), time, "s", family_index=family) for time in expected[-1]]
+    draw.shuffle(entries)
+    rows = imported(gbench(*entries)).measurements
+    assert sorted(sorted(row.seconds) for row in rows) == sorted(map(sorted, expected))
+
+
+def zipped(data):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("notes.txt", "a quiet machine")
+        archive.writestr("Läufe/times.json", data)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress, zipped])
+def test_packed_times_and_packed_results_are_read(imported, tmp_path, pack):
+    results = imported(pack(json.dumps(gbench(entry("a", 3))).encode()))
+    assert medians(results) == [("cpu/a", {}, 3)]
+    (tmp_path / "packed").write_bytes(pack((tmp_path / "out.json").read_bytes()))
+    assert Results.read("packed").to_dict() == results.to_dict()
+
+
 def test_a_benchmark_in_several_files_has_several_processes(imported):
     (row,) = imported(gbench(entry("BM_a", 1), entry("BM_a", 2)), gbench(entry("BM_a", 3))).measurements
     assert row.process_samples == [2, 1]
@@ -130,6 +215,7 @@ ONE = gbench(entry("BM_a/8", 1))
     ("arguments", "message"),
     [
         ([json.dumps(ONE, indent=2).encode()[:-40]], "truncated"),
+        ([gzip.compress(json.dumps(ONE).encode(), mtime=0)[:-9]], "0.json: is truncated"),
         ([b"name,iterations\nBM_a,1\n"], "not JSON"),
         ([b'{"benchmarks": [}\n}'], "line 1, column 17"),
         ([b'{"benchmarks": [],\n}'], "not valid JSON"),
