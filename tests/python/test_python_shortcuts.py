@@ -44,6 +44,32 @@ def test_so_it_is_on_a_users_own_arrays():
     assert row.status == "wrong" and "had not seen" in row.reason
 
 
+@pytest.mark.parametrize("has_reference", [False, True])
+def test_so_it_is_where_the_answers_length_depends_on_the_data(has_reference):
+    def large(x):
+        return x[x > 0.5]
+
+    options = {"reference": large} if has_reference else {}
+    row = paired(replaying(large), VALUES, **options)
+    assert row.status == "wrong" and "had not seen" in row.reason
+    assert paired(large, VALUES, **options).status == "ok"
+
+
+def test_so_it_is_by_a_check_that_asserts():
+    def verify(result, x):
+        np.testing.assert_array_equal(result, np.sort(x))
+        return True
+
+    assert paired(replaying(np.sort), VALUES, verify=verify).status == "wrong"
+    assert paired(np.sort, VALUES, verify=verify).status == "ok"
+
+
+def test_a_function_that_returns_an_array_that_it_keeps_is_told_so():
+    table = np.arange(8.0)
+    row = paired(lambda x: (x + 1, table), VALUES)
+    assert row.status == "wrong" and "return a copy" in row.reason
+
+
 def test_a_lookup_by_content_sets_no_speedup():
     kept = {}
 

@@ -10,6 +10,7 @@ from fairspeed.api.dense import Array
 # The precision of each arithmetic that a contender may declare.
 EPSILONS = {"f32": 2.0**-23, "tf32": 2.0**-10, "f16": 2.0**-10, "bf16": 2.0**-7}
 
+KEPT = "the CPU function returns an array that it keeps, which has been overwritten; return a copy"
 VARIES = "the CPU function's answer differs from call to call; pass verify= to say what is right"
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from fairspeed.api.closeness import Expected, passed, worst_of
 from fairspeed.api.dense import Dense
 from fairspeed.api.packing import Packed
-from fairspeed.api.remedy import EPSILONS, VARIES, remedy
-from fairspeed.api.study import Function, arranged_reference, expectations
+from fairspeed.api.remedy import EPSILONS, KEPT, VARIES, remedy
+from fairspeed.api.study import Function, expectations
 from fairspeed.api.workload import Check
 
 Verify: TypeAlias = Callable[..., Check | bool]
@@ -19,6 +19,10 @@ Verify: TypeAlias = Callable[..., Check | bool]
 def _same(ours: Sequence[Dense], theirs: Sequence[Dense]) -> bool:
     pairs = zip(ours, theirs, strict=True)
     return all(np.array_equal(*(one.stored.reshape(-1).view(np.uint8) for one in pair)) for pair in pairs)
+
+
+def _is_poison(array: Dense) -> bool:
+    return bool((array.stored.reshape(-1).view(np.uint8) == 0xFF).all())
 
 
 def _compare(expected: Sequence[Expected], got: Packed, arithmetic: str) -> tuple[Expected, Dense, Check]:
@@ -55,11 +59,18 @@ class Verifier:
         expected, array, check = _compare(self.expected, got, arithmetic)
         if passed(check):
             return check
-        advice = VARIES if self._varies() else remedy(expected, array.values)
+        advice = (
+            KEPT if self._was_overwritten() else VARIES if self._varies() else remedy(expected, array.values)
+        )
         return replace(check, detail=f"{check.detail} ({advice})")
 
     def _again(self) -> list[Dense] | None:
         return self.cpu.trial(self.arguments.arrays, self.result) if self.cpu else None
+
+    def _was_overwritten(self) -> bool:
+        """The CPU function now returns what the harness fills an answer with once it has read it."""
+        pairs = zip(self._again() or self.result.arrays, self.result.arrays, strict=True)
+        return any(_is_poison(now) and not _is_poison(first) for now, first in pairs)
 
     def _varies(self) -> bool:
         again = self._again()
@@ -71,13 +82,24 @@ class Verifier:
     def _on_other_inputs(self, arguments: Packed, got: Packed, arithmetic: str) -> Check | bool:
         """The contender has given its earlier answer again, which may or may not still be right."""
         if self.verify:
-            return self.verify(got.in_numpy(), *arguments.in_numpy())
+            try:
+                return self.verify(got.in_numpy(), *arguments.in_numpy())
+            except AssertionError:
+                return False
         # A function that remembers would vouch for itself, so a copy that has seen nothing is asked.
         result = self.cpu(arguments.arrays) if self.cpu else self.result
-        right = None
         if self.reference:
-            right = arranged_reference(self.reference(arguments.arrays), result)
+            right = self.reference(arguments.arrays)
         elif (again := self._again()) is None or self._varies() or _same(again, result.arrays):
             return True
-        expected = expectations(self.cpu, arguments.arrays, result, right, self.tolerance)
+        else:
+            right = result
+        try:
+            arrays = got.arranged(right)
+        except ValueError:
+            # The answer's length depends on the data, as a filter's does.
+            return False
+        expected = expectations(
+            self.cpu, arguments.arrays, result, arrays if self.reference else None, self.tolerance
+        )
         return passed(_compare(expected, got, arithmetic)[2])
