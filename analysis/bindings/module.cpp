@@ -13,6 +13,7 @@
 #include "common/judge/means.hpp"
 #include "common/judge/speedups.hpp"
 #include "common/results/results_file.hpp"
+#include "common/results/results_folder.hpp"
 #include "common/results/schema.hpp"
 #include "common/stats/statistics.hpp"
 #include "common/text/headline.hpp"
@@ -161,6 +162,7 @@ void bind_results(py::module_& module) {
              [](const std::filesystem::path& path, const std::vector<std::string>& endings, Index limit_mib) {
                return py::bytes(read_unpacked(path, endings, limit_mib));
              });
+  module.def("results_files_at", results_files_at);
   module.def("data_directory", data_directory);
   module.def("parse_integer", parse_integer);
 }

@@ -1,11 +1,10 @@
 #include <fmt/format.h>
 
-#include <set>
-
 #include "common/cli/commands.hpp"
 #include "common/core/error.hpp"
 #include "common/core/text.hpp"
 #include "common/results/results_file.hpp"
+#include "common/results/results_folder.hpp"
 #include "common/text/tables.hpp"
 
 namespace fairspeed::cli {
@@ -15,12 +14,7 @@ namespace {
 std::vector<std::string> results_files(const std::vector<std::string>& paths) {
   std::vector<std::string> files;
   for (const std::string& path : paths) {
-    std::set<std::string> inside;
-    std::error_code no_folder;
-    for (const auto& entry : std::filesystem::directory_iterator(path, no_folder)) {
-      if (entry.path().extension() == ".json") inside.insert(entry.path());
-    }
-    if (inside.empty()) inside.insert(path);
+    const auto inside = results_files_at(path);
     files.insert(files.end(), inside.begin(), inside.end());
   }
   return files;

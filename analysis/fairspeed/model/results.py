@@ -101,7 +101,7 @@ class Means:
 
 def results_files(paths: Iterable[Path]) -> list[Path]:
     """A study's folder stands for the results files in it."""
-    return [file for path in paths for file in sorted(path.glob("*.json")) or [path]]
+    return [file for path in paths for file in _core.results_files_at(path)]
 
 
 class Results:
