@@ -49,12 +49,13 @@ enum class Fit { hidden, other, ending, main_matrix };
 Fit fit_of(const std::filesystem::path& member, const std::vector<std::string>& endings) {
   // macOS adds a "._NAME" for each file.
   if (member.filename().string().starts_with('.')) return Fit::hidden;
-  std::string ending = member.extension();
-  for (char& c : ending) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  if (std::ranges::count(endings, ending) == 0) return Fit::other;
+  std::string name = member.filename();
+  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  if (std::ranges::none_of(endings, [&](const std::string& one) { return name.ends_with(one); }))
+    return Fit::other;
   // SuiteSparse packs NAME/NAME.mtx with right-hand sides and the like, as NAME/NAME_b.mtx.
-  return ending == ".mtx" && member.stem() == member.parent_path().filename() ? Fit::main_matrix
-                                                                              : Fit::ending;
+  return name.ends_with(".mtx") && member.stem() == member.parent_path().filename() ? Fit::main_matrix
+                                                                                    : Fit::ending;
 }
 
 /// One pass over a file. Plain bytes count as an archive of one file without a name.

@@ -126,8 +126,6 @@ TEST_F(Unpack, NamesTheFilesThatItCannotChooseBetween) {
               HasSubstr("2 files (a.mtx, b.mtx), but only one is read"));
   EXPECT_THAT(outcome(pack(kTar, {{"a.txt", "1"}, {"b.txt", "2"}})), HasSubstr("none ends in .mtx"));
   EXPECT_THAT(outcome(pack(kTar, {{"empty/", ""}})), HasSubstr("no file in it"));
-  const auto sparse = folder_.write("a.npz", pack(kZip, {{"indptr.npy", "1"}, {"data.npy", "2"}}));
-  EXPECT_THAT([&] { read_matrix_market(sparse); }, testing::ThrowsMessage<InputError>(HasSubstr("mmwrite")));
 }
 
 TEST_F(Unpack, NeverTakesAnArchivedHeadersDataFromOutside) {

@@ -44,9 +44,7 @@ std::string lower(std::string_view word) {
 UnpackedFile open_matrix(const std::filesystem::path& path) try {
   return {path, {".mtx"}};
 } catch (const InputError& cause) {
-  const char* remedy =
-      path.extension() == ".npz" ? "; save a SciPy matrix as Matrix Market, with scipy.io.mmwrite" : "";
-  throw InputError(fmt::format("{}: {}{}", path.string(), cause.what(), remedy));
+  throw InputError(fmt::format("{}: {}", path.string(), cause.what()));
 }
 
 /// The file as lines of words.
@@ -83,7 +81,7 @@ class Lines {
     if (line_.starts_with("\xff\xfe") || line_.starts_with("\xfe\xff")) refuse("in UTF-16; save it as UTF-8");
     split(std::string_view(line_).substr(std::min(line_.find_first_not_of("% \t"), line_.size())));
     if (words_.empty() || lower(words_[0]) != "matrixmarket") {
-      refuse("not a Matrix Market file: it does not start with %%MatrixMarket");
+      refuse(fmt::format("not a Matrix Market file: it starts with {}, not %%MatrixMarket", quote(line_)));
     }
   }
 
@@ -297,7 +295,9 @@ std::vector<Entry> expand_and_sort(const std::vector<Entry>& stored, const Heade
   return sorted;
 }
 
-void sum_duplicates(std::vector<Entry>& entries, const Lines& lines) {
+}  // namespace
+
+void sum_duplicates(std::vector<Entry>& entries, const std::filesystem::path& file) {
   std::size_t kept = 0;
   for (const Entry& entry : entries) {
     if (kept == 0 || entries[kept - 1].row != entry.row || entries[kept - 1].column != entry.column) {
@@ -306,20 +306,18 @@ void sum_duplicates(std::vector<Entry>& entries, const Lines& lines) {
     }
     entries[kept - 1].value += entry.value;
     if (!std::isfinite(entries[kept - 1].value)) {
-      lines.refuse(fmt::format("the entries at row {}, column {} add up to more than float64 holds",
-                               entry.row + 1, entry.column + 1));
+      throw InputError(fmt::format("{}: the entries at row {}, column {} add up to more than float64 holds",
+                                   file.string(), entry.row + 1, entry.column + 1));
     }
   }
   entries.resize(kept);
 }
 
-}  // namespace
-
 SparseMatrix read_matrix_market(const std::filesystem::path& path) {
   Lines lines(path);
   const Header header = read_header(lines);
   SparseMatrix matrix{header.rows, header.columns, expand_and_sort(read_entries(lines, header), header)};
-  sum_duplicates(matrix.entries, lines);
+  sum_duplicates(matrix.entries, path);
   return matrix;
 }
 

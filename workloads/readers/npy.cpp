@@ -73,7 +73,9 @@ std::string_view describe_unsupported(std::string_view type) {
 
 }  // namespace
 
-NpyFile::NpyFile(std::filesystem::path path) : path_(std::move(path)), source_(unpack()) {
+NpyFile::NpyFile(std::filesystem::path path, const std::string& array)
+    : path_(std::move(path)), source_(unpack(array)) {
+  if (!array.empty() && source_.member() != array + ".npy") refuse(fmt::format("holds no array '{}'", array));
   const std::string header = read_header();
   parse_type(header);
   parse_layout(header);
@@ -99,7 +101,9 @@ void NpyFile::refuse(std::string_view cause) const {
   throw InputError(one_line(fmt::format("{}: {}", path_.string(), cause)));
 }
 
-UnpackedFile NpyFile::unpack() const try { return {path_, {".npy"}}; } catch (const InputError& cause) {
+UnpackedFile NpyFile::unpack(const std::string& array) const try {
+  return {path_, {array + ".npy"}};
+} catch (const InputError& cause) {
   refuse(cause.what());
 }
 

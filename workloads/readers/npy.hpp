@@ -20,7 +20,8 @@ class NpyFile {
   enum class Kind { boolean, signed_integer, unsigned_integer, real, complex };
 
   /// Reads the header only, and checks that the file is as long as the header promises.
-  explicit NpyFile(std::filesystem::path path);
+  /// `array` picks one of several in a .npz, by its name in lower case.
+  explicit NpyFile(std::filesystem::path path, const std::string& array = "");
 
   const std::filesystem::path& path() const { return path_; }
   /// Empty for a 0-d array, which has one element.
@@ -41,7 +42,7 @@ class NpyFile {
 
  private:
   [[noreturn]] void refuse(std::string_view cause) const;
-  UnpackedFile unpack() const;
+  UnpackedFile unpack(const std::string& array) const;
   std::string read_header();
   void parse_type(std::string_view header);
   void parse_layout(std::string_view header);

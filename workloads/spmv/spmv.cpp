@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "workloads/readers/matrix_market.hpp"
+#include "workloads/readers/sparse_npz.hpp"
 #include "workloads/spmv/patterns.hpp"
 
 namespace fairspeed::spmv {
@@ -83,10 +84,11 @@ void Spmv::parameters(Parameters& parameters) {
 
 void Spmv::load(const CaseRequest& request) {
   if (request.files.size() != 1) {
-    throw InputError(fmt::format("spmv takes one Matrix Market file, not {} files", request.files.size()));
+    throw InputError(fmt::format("spmv takes one matrix, not {} files", request.files.size()));
   }
   const std::string name = request.files[0].string();
-  loaded = std::make_shared<SparseMatrix>(read_matrix_market(name));
+  loaded = std::make_shared<SparseMatrix>(name.ends_with(".npz") ? read_sparse_npz(name)
+                                                                 : read_matrix_market(name));
   if (loaded->entries.empty()) throw InputError(fmt::format("{}: the matrix has no entries", name));
   if (std::ssize(loaded->entries) > kMostEntries) {
     throw InputError(
