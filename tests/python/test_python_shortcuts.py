@@ -168,6 +168,28 @@ def test_varying_last_bits_and_answers_that_small_changes_leave_alone_are_honest
         assert row.status == "ok" and not row.remembers, row.reason
 
 
+def test_what_a_workload_kept_for_other_constants_accuses_nobody():
+    class Peak(fairspeed.Workload):
+        def buffers(self):
+            return {
+                "table": fairspeed.Constant(np.float32, 4096),
+                "x": fairspeed.Input(np.float32, 4096),
+                "place": fairspeed.Output(np.int64, 1),
+            }
+
+        def generate(self, buffers, random):
+            self.peak = random.integers(4096)
+            buffers.table[...] = 9 * (np.arange(4096) == self.peak)
+            buffers.x[...] = random.random(4096)
+
+        def verify(self, before, after):
+            return after.place[0] == self.peak
+
+    contender = Contender("cpu/honest", lambda table, x: np.argmax(table + x))
+    (row,) = fairspeed.run(Peak, contenders=contender, **QUICK).measurements
+    assert row.status == "ok" and row.fresh_seconds, row.reason
+
+
 @pytest.mark.parametrize("hangs", [False, True])
 def test_a_probe_that_raises_or_hangs_proves_nothing(hangs):
     def choosy(x):

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
@@ -133,7 +134,7 @@ class CaseAdapter:
     def __init__(self, make_case: Callable[[], Workload], params: list[tuple[str, Value]]) -> None:
         self._make_case = make_case
         self._case = case = make_case()
-        # By the address of a set: how its data began when it was generated, and its instance.
+        # By the address of a set: what told its data apart when it was generated, and its instance.
         self._sets: dict[int, tuple[bytes, Workload]] = {}
         self.params = params
         self.buffers = dict(case.buffers())
@@ -165,12 +166,15 @@ class CaseAdapter:
         )
 
     def _identity(self, memories: Memories) -> tuple[int, bytes]:
-        pairs = zip(self.buffers.values(), memories, strict=True)
-        varying = [at for buffer, at in pairs if at and buffer.role in ("input", "inout")]
-        return (varying[0].address(), bytes(memoryview(varying[0])[:_TELLING_BYTES])) if varying else (0, b"")
+        pairs = [(one.role, at) for one, at in zip(self.buffers.values(), memories, strict=True) if at]
+        varying = [at for role, at in pairs if role in ("input", "inout")]
+        if not varying:
+            return 0, b""
+        constants = b"".join(zlib.crc32(at).to_bytes(4) for role, at in pairs if role == "constant")
+        return varying[0].address(), constants + bytes(memoryview(varying[0])[:_TELLING_BYTES])
 
     def _case_of(self, memories: Memories) -> Workload:
-        """Inputs that the harness made itself come from the first set."""
+        """Inputs that the harness improvised, or drew beside other constants, get the first instance."""
         address, start = self._identity(memories)
         generated, case = self._sets.get(address, (None, self._case))
         return case if generated == start else self._case
