@@ -10,7 +10,7 @@
 
 namespace fairspeed::cli {
 
-Options::Options(const std::string& program, const std::string& description, Takers taker)
+Options::Options(const std::string& program, const std::string& description, unsigned taker)
     : app_(std::make_unique<CLI::App>(description, program)) {
   for (const DeclaredOption& option : declared_options()) {
     if ((option.takers & taker) == 0) continue;

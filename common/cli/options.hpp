@@ -19,8 +19,8 @@ using Arguments = std::vector<std::string>;
 
 class Options {
  public:
-  /// Starts with the declared options that `taker` takes.
-  Options(const std::string& program, const std::string& description, Takers taker = {});
+  /// Starts with the declared options that `taker`, one of `Takers`, takes.
+  Options(const std::string& program, const std::string& description, unsigned taker = 0);
   Options(const Options&) = delete;
   Options& operator=(const Options&) = delete;
   ~Options();

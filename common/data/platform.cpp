@@ -54,7 +54,8 @@ Machine Platform::take_inventory(InventoryScope scope) {
   if (scope.gpus && machine_.gpus.empty()) {
     // A checkout builds no GPU code on a machine without a card, and says so here.
     const char* const unbuilt = std::getenv("FAIRSPEED_NO_GPU_REASON");
-    if (reasons.empty()) reasons.emplace_back(unbuilt != nullptr ? unbuilt : "this build has no code for a GPU");
+    if (reasons.empty())
+      reasons.emplace_back(unbuilt != nullptr ? unbuilt : "this build has no code for a GPU");
     machine_.no_gpu_reason = fmt::format("{}", fmt::join(reasons, "; "));
   }
   Machine machine = machine_;

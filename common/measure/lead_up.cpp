@@ -37,7 +37,8 @@ void flush_from_caches(const View& view) {
 
 /// Calls on the inputs that are loaded, and leaves the buffers as it found them.
 void rehearse(const Route& route, const InputSet& loaded, double call_seconds) {
-  const double calls = call_seconds > 0 ? std::clamp(kEnoughRehearsal / call_seconds, 1.0, kMostRehearsals) : 1;
+  const double calls =
+      call_seconds > 0 ? std::clamp(kEnoughRehearsal / call_seconds, 1.0, kMostRehearsals) : 1;
   for (int call = 1; call <= calls; ++call) {
     route.caller.prepare();
     route.caller.call();

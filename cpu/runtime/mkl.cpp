@@ -39,7 +39,8 @@ StartedMkl start_mkl() {
 
   // Its threads would spin for 200 ms after each call, which every other contender has to wait out.
   if (void* const runtime = dlopen("libiomp5.so", RTLD_LAZY | RTLD_NOLOAD); runtime != nullptr && !shared) {
-    if (void* const set = dlsym(runtime, "kmp_set_blocktime")) reinterpret_cast<void (*)(int)>(set)(kSpinMilliseconds);
+    if (void* const set = dlsym(runtime, "kmp_set_blocktime"))
+      reinterpret_cast<void (*)(int)>(set)(kSpinMilliseconds);
   }
   if (const auto held = shared_openmp_warning("MKL", mkl.library, earlier)) mkl.handicaps.push_back(*held);
   const auto held = held_back_warning("MKL", {"MKL_THREADING_LAYER", "MKL_CBWR", "MKL_ENABLE_INSTRUCTIONS",
