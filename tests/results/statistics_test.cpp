@@ -81,7 +81,7 @@ struct Shape {
 class AgainstItself : public testing::TestWithParam<Shape> {
  protected:
   static double undecided_share(const auto& ratio_of) {
-    constexpr int kTrials = 300;
+    constexpr int kTrials = 3000;
     const auto [processes, rounds, spread] = GetParam();
     int undecided = 0;
     for (int trial = 0; trial < kTrials; ++trial) {
