@@ -150,3 +150,15 @@ def test_bad_input_is_never_taken_for_no_regression(cli, tmp_path):
         (line,) = cli("compare", "old.json", "new.json", status=2).stderr.splitlines()
         assert message in line
     assert "percentage" in cli("compare", "old.json", "old.json", "--threshold=nan", status=2).stderr
+
+
+@pytest.mark.parametrize("unfinished", ["old", "new"])
+@pytest.mark.parametrize("studies", [False, True])
+def test_an_unfinished_run_exits_1(cli, tmp_path, unfinished, studies):
+    for side in ("old", "new"):
+        (tmp_path / side).mkdir()
+        for name in ("a", "b") if studies else ("a",):
+            document = made_up.document()
+            document["provenance"]["complete"] = (side, name) != (unfinished, "a")
+            made_up.write(tmp_path / side / f"{name}.json", document)
+    assert "did not finish" in " ".join(cli("compare", "old", "new", status=1).stdout.split())

@@ -71,3 +71,10 @@ def test_what_cannot_be_run_again_is_refused(cli, tmp_path):
     assert "use compare" in cli("reproduce", "imported.json", status=2).stderr
     made_up.write(tmp_path / "other.json", case("nbody"))
     assert "none of the workloads" in cli("reproduce", "other.json", status=2).stderr
+
+
+def test_a_rerun_that_judges_nothing_or_is_unfinished_exits_1(cli, tmp_path):
+    assert judged(cli, tmp_path, case("another"), status=1)[1].startswith("0 of 4 ratios held")
+    unfinished = made_up.document()
+    unfinished["provenance"]["complete"] = False
+    assert "did not finish" in " ".join(judged(cli, tmp_path, unfinished, status=1)[1].split())

@@ -62,7 +62,7 @@ def test_plot_and_report_take_files_and_studies(released, cli):
 
 
 def test_an_experiment_is_reproduced(released, cli):
-    cli("reproduce", "local/finished.json", "--out=again.json")
+    assert "has no ratio" in cli("reproduce", "local/finished.json", "--out=again.json", status=1).stdout
     before, after = (read(released / name)["provenance"] for name in ("local/finished.json", "again.json"))
     assert lost(before["experiment"], after["experiment"]) == {}
 

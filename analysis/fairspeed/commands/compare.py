@@ -1,4 +1,4 @@
-"""Give each change between two runs with an interval, and exit 1 if a row got slower or began to fail."""
+"""Give each change between two runs with an interval, and exit 1 on a regression or an unfinished run."""
 
 import argparse
 import json
@@ -41,7 +41,7 @@ def main(args: argparse.Namespace) -> int:
             raise InputError(f"{results.source} has only the link's rates, and compare judges runs")
     comparison = compare(old, new, args.threshold, args.spread)
     print(json.dumps(_as_json(comparison), indent=2) if args.json else _as_text(comparison))
-    return 1 if comparison.regressions else 0
+    return int(bool(comparison.regressions) or _unfinished([old, new]))
 
 
 def _compare_studies(olds: list[Results], news: list[Results], args: argparse.Namespace) -> int:
@@ -61,7 +61,12 @@ def _compare_studies(olds: list[Results], news: list[Results], args: argparse.Na
         texts = [f"==> {one_line(name)} <==\n{_as_text(comparison)}" for name, comparison in found.items()]
         texts += [paragraph(f"In only one study: {', '.join(unmatched)}.")] * bool(unmatched)
         print(*texts, sep="\n\n")
-    return 1 if regressions else 0
+    return int(bool(regressions) or _unfinished([*olds, *news]))
+
+
+def _unfinished(runs: list[Results]) -> bool:
+    """A regression may be among the cases that such a run lacks."""
+    return not all(run.provenance.complete for run in runs)
 
 
 def _as_json(comparison: Comparison) -> Json:

@@ -79,7 +79,8 @@ def main(args: argparse.Namespace) -> int:
             for name, run in (("original", original), ("rerun", rerun))
         ]
         print(_as_text(found, warnings, columns(runs, "lllll"), args))
-    return 1 if failures else 0
+    judged = any(one.change for one in found)
+    return int(bool(failures) or not judged or not rerun.provenance.complete)
 
 
 def _rerun(original: Results, args: argparse.Namespace) -> Results:
