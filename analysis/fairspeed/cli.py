@@ -2,12 +2,15 @@
 
 import argparse
 import importlib
+import re
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import NoReturn
 
 from fairspeed.errors import InputError
+from fairspeed.text.output import checked_output
 
 _MODULES = {
     "programs": "programs",
@@ -25,6 +28,8 @@ _MODULES = {
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        if re.search(r"'\$?[\d.]+,\d", message):
+            message += "; write a number without a comma, like 0.5 or 1000"
         raise InputError(f"{message}; see {self.prog} --help")
 
 
@@ -40,10 +45,11 @@ def _run(arguments: Sequence[str]) -> int:
     return status
 
 
-def main(arguments: Sequence[str]) -> int:
-    """Runs `SUBCOMMAND ARGS...` and returns its exit status."""
+def main(arguments: Sequence[str], output: AbstractContextManager[None] | None = None) -> int:
+    """Runs `SUBCOMMAND ARGS...` within `output`, and returns its exit status."""
     try:
-        return _run(arguments)
+        with output or nullcontext():
+            return _run(arguments)
     except InputError as error:
         message = str(error)
     except OSError as error:
@@ -59,4 +65,4 @@ def main(arguments: Sequence[str]) -> int:
 if __name__ == "__main__":
     # Like other programs, end quietly when the reader of a pipe has had enough.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(main(sys.argv[1:], checked_output()))

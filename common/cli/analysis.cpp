@@ -36,7 +36,8 @@ int analysis(const Arguments& arguments) {
          ((root / "python").string() + (others != nullptr ? ":" + std::string(others) : "")).c_str(), 1);
   setenv("FAIRSPEED_PROGRAM", (root / "bin" / "fairspeed").c_str(), 1);
 
-  Arguments words{interpreter(), "-P", "-m", "fairspeed.cli"};
+  // Names and texts are UTF-8 in any locale, as they are for this program.
+  Arguments words{interpreter(), "-P", "-X", "utf8", "-m", "fairspeed.cli"};
   words.insert(words.end(), arguments.begin(), arguments.end());
   std::vector<char*> pointers;
   for (std::string& word : words) pointers.push_back(word.data());

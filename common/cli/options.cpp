@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <csignal>
 
 #include "common/core/error.hpp"
 #include "common/core/text.hpp"
@@ -66,13 +67,17 @@ bool Options::parse(const Arguments& arguments) {
 std::string Options::help() const { return app_->help(); }
 
 int guarded(const std::function<int()>& body) {
+  // A limit on a file's size then fails the write, as a full disk does, and does not end the program.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
     const int status = body();
     if (std::fflush(stdout) != 0) throw InputError("cannot write to standard output");
     return status;
   } catch (const std::exception& error) {
-    fmt::print(stderr, "fairspeed: {}\n", one_line(error.what()));
-    return dynamic_cast<const InputError*>(&error) != nullptr ? 2 : 1;
+    const bool cut_short = std::ferror(stdout) != 0;
+    const std::string message = cut_short ? "cannot write to standard output" : one_line(error.what());
+    std::fputs(("fairspeed: " + message + '\n').c_str(), stderr);
+    return cut_short || dynamic_cast<const InputError*>(&error) != nullptr ? 2 : 1;
   }
 }
 
