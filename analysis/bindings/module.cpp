@@ -12,9 +12,10 @@
 #include "common/judge/ladder.hpp"
 #include "common/judge/means.hpp"
 #include "common/judge/speedups.hpp"
-#include "common/results/results_file.hpp"
 #include "common/results/results_folder.hpp"
+#include "common/results/results_writer.hpp"
 #include "common/results/schema.hpp"
+#include "common/results/whole_files.hpp"
 #include "common/stats/statistics.hpp"
 #include "common/text/headline.hpp"
 #include "common/text/layout.hpp"
@@ -32,7 +33,8 @@ using Counts = std::vector<int>;
 
 /// Results with their cases, which point into them.
 struct Loaded {
-  explicit Loaded(Results from) : results(std::move(from)), cases(group_by_case(results)) {}
+  Loaded(Results from, UnknownFields others)
+      : results(std::move(from)), unknown(std::move(others)), cases(group_by_case(results)) {}
   Loaded(const Loaded&) = delete;
   Loaded& operator=(const Loaded&) = delete;
 
@@ -40,6 +42,7 @@ struct Loaded {
   std::ptrdiff_t index(const Speedup* speedup) const { return speedup - results.speedups.data(); }
 
   const Results results;
+  const UnknownFields unknown;
   const std::vector<CaseRows> cases;
 };
 
@@ -114,11 +117,35 @@ py::dict means_of(const Loaded& loaded, const Counts& indices, const std::string
   return fields;
 }
 
+void bind_writing(py::module_& module) {
+  // Python closes a writer itself, since a traceback may keep the object alive.
+  struct Open {
+    std::optional<ResultsWriter> writer;
+  };
+  py::class_<Open>(module, "Writer")
+      .def(py::init([](const std::filesystem::path& path, bool overwrite) {
+        using enum ResultsWriter::Existing;
+        auto open = std::make_unique<Open>();
+        open->writer.emplace(path, overwrite ? replace : refuse);
+        return open;
+      }))
+      .def("write",
+           [](Open& self, const Loaded& all) { self.writer.value().write(all.results, all.unknown); })
+      .def("add", [](Open& self, const Loaded& one_case) { self.writer.value().add(one_case.results); })
+      .def("close", [](Open& self) { self.writer.reset(); });
+  module.def("write_files", [](const std::vector<std::pair<std::filesystem::path, std::string>>& contents) {
+    std::vector<FileContents> files;
+    files.reserve(contents.size());
+    for (const auto& [path, bytes] : contents) files.push_back({path, {bytes}});
+    write_files(files);
+  });
+  module.def("check_writable", check_writable);
+}
+
 void bind_results(py::module_& module) {
   py::class_<Loaded>(module, "Loaded")
-      .def("json", [](const Loaded& self) { return to_json_text(self.results); })
-      .def("write",
-           [](const Loaded& self, const std::filesystem::path& path) { write_results(path, self.results); })
+      .def("json", [](const Loaded& self) { return to_json_text(self.results, self.unknown); })
+      .def("known_json", [](const Loaded& self) { return to_json_text(self.results); })
       .def("cases",
            [](const Loaded& self) {
              return each(self.cases, [&](const CaseRows& group) { return describe(self, group); });
@@ -147,17 +174,22 @@ void bind_results(py::module_& module) {
            })
       .def("render_machine", [](const Loaded& self) { return render(self.results.machine); });
 
-  module.def("read",
-             [](const std::filesystem::path& path) { return std::make_unique<Loaded>(read_results(path)); });
+  module.def("read", [](const std::filesystem::path& path) {
+    UnknownFields unknown;
+    Results results = read_results(path, &unknown);
+    return std::make_unique<Loaded>(std::move(results), std::move(unknown));
+  });
   module.def("analyse", [](const std::string& text, const std::filesystem::path& source) {
-    Results results = parse_results(text, source.string());
+    UnknownFields unknown;
+    Results results = parse_results(text, source.string(), &unknown);
     analyse(results);
-    return std::make_unique<Loaded>(std::move(results));
+    // The speedups are new ones, and need not be in the same places.
+    std::erase_if(unknown, [](const UnknownField& field) { return field.owner.starts_with("/speedups/"); });
+    return std::make_unique<Loaded>(std::move(results), std::move(unknown));
   });
   module.def("schema", results_schema);
   module.attr("ELEMENTS") =
       each(kElements, [](const ElementFacts& one) { return py::make_tuple(one.name, one.size, one.numpy); });
-  module.def("check_writable", check_writable);
   module.def("read_unpacked",
              [](const std::filesystem::path& path, const std::vector<std::string>& endings, Index limit_mib) {
                return py::bytes(read_unpacked(path, endings, limit_mib));
@@ -165,6 +197,7 @@ void bind_results(py::module_& module) {
   module.def("results_files_at", results_files_at);
   module.def("data_directory", data_directory);
   module.def("parse_integer", parse_integer);
+  module.def("parse_integers", parse_integers);
 }
 
 void bind_statistics(py::module_& module) {
@@ -210,6 +243,7 @@ PYBIND11_MODULE(_core, module) {
   module.attr("VERSION") = FAIRSPEED_VERSION;
   module.attr("RESULTS_FORMAT") = fairspeed::kResultsFormat;
   fairspeed::bind_results(module);
+  fairspeed::bind_writing(module);
   fairspeed::bind_statistics(module);
   fairspeed::bind_layout(module);
   fairspeed::python::bind_memory(module);

@@ -9,7 +9,7 @@
 #include "common/core/installation.hpp"
 #include "common/core/registry.hpp"
 #include "common/results/provenance.hpp"
-#include "common/results/results_file.hpp"
+#include "common/results/whole_files.hpp"
 
 namespace fairspeed::cli {
 namespace {
@@ -91,12 +91,11 @@ int scaffold(const Arguments& arguments) {
       {"IDENTIFIER", identifier},
       {"HEADER", folder.empty() ? fmt::format("workloads/{0}/{0}.hpp", name) : "workload.hpp"},
       {"ROOT", installation_root()}};
-  for (const auto& [file, path] : files) {
-    check_writable(path);
-    if (!(std::ofstream(path) << fill(file, values) << std::flush))
-      throw InputError("cannot write " + path.string());
-    fmt::print("wrote {}\n", path.string());
-  }
+  std::map<std::string, std::string> texts;
+  std::vector<FileContents> contents;
+  for (const auto& [file, path] : files) contents.push_back({path, {texts[file] = fill(file, values)}});
+  write_files(contents);
+  for (const auto& [file, path] : files) fmt::print("wrote {}\n", path.string());
 
   const fs::path build = fs::path(folder) / "build";
   const std::vector<Arguments> next =

@@ -15,6 +15,7 @@
 #include "common/results/json.hpp"
 #include "common/results/provenance.hpp"
 #include "common/results/results_file.hpp"
+#include "common/results/whole_files.hpp"
 #include "common/run/plan.hpp"
 #include "common/run/supervisor.hpp"
 #include "common/text/tables.hpp"
@@ -71,6 +72,35 @@ std::optional<Results> earlier_results(Request& request) {
   return earlier;
 }
 
+/// The file records the experiment, so this repeats only the other options.
+std::string resume_command(Request request) {
+  request.resume = true;
+  request.overwrite = false;
+  Arguments words{"fairspeed", "run"};
+  for_each_field(request, [&]<class T>(const char*, const T& value, const Option& option) {
+    if constexpr (std::same_as<T, bool>) {
+      if (value) words.emplace_back(option.flag);
+    } else if constexpr (std::same_as<T, std::string>) {
+      if (!value.empty()) words.push_back(fmt::format("{}={}", option.flag, value));
+    } else if constexpr (requires { value.has_value(); }) {
+      if (value) words.push_back(fmt::format("{}={}", option.flag, *value));
+    }
+  });
+  return shell_command(words);
+}
+
+/// 65,536 is a valid sweep, so it cannot be refused, but its digits together are a power of two.
+void note_likely_thousands(const Experiment& experiment) {
+  for (const std::string& setting : experiment.settings) {
+    const std::string values = split_setting(setting).second;
+    for (int power = 10; power <= 40; ++power) {
+      const Index size = Index{1} << power;
+      if (values != fmt::format("{}", fmt::group_digits(size))) continue;
+      fmt::print(stderr, "Note: the comma makes {} a sweep; for one value, write {}.\n", setting, size);
+    }
+  }
+}
+
 volatile std::sig_atomic_t interrupted = 0;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
 
 struct Interruption : std::exception {};
@@ -121,12 +151,12 @@ int run(const Arguments& arguments) {
   const std::optional<Results> earlier = earlier_results(request);
   if (!request.report.empty()) check_writable(fs::path(request.report) / "index.html");
 
+  note_likely_thousands(request.experiment);
   Results results;
   try {
     results = measure(request, earlier);
   } catch (const Interruption&) {
-    const Arguments resume{"fairspeed", "run", "--resume", "--out", out};
-    fmt::print(stderr, "fairspeed: interrupted; to finish, use: {}\n", one_line(shell_command(resume)));
+    fmt::print(stderr, "fairspeed: interrupted; to finish, use: {}\n", one_line(resume_command(request)));
     return 128 + SIGINT;
   }
   std::signal(SIGINT, SIG_DFL);

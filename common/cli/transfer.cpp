@@ -6,7 +6,7 @@
 #include "common/core/text.hpp"
 #include "common/link/survey.hpp"
 #include "common/results/provenance.hpp"
-#include "common/results/results_file.hpp"
+#include "common/results/results_writer.hpp"
 #include "common/text/tables.hpp"
 
 namespace fairspeed::cli {
@@ -41,7 +41,8 @@ int transfer(const Arguments& arguments) {
   Platform platform(registry, device_options(experiment));
   Results results{current_provenance(experiment, request.command), platform.take_inventory({})};
   const std::string device = choose_device(results.machine, request.device);
-  check_writable(out);
+  using enum ResultsWriter::Existing;
+  ResultsWriter writer(out, request.overwrite ? replace : refuse);
   try {
     results.transfers = survey_link(platform, device, request.max_bytes);
   } catch (const OutOfMemory& error) {
@@ -49,7 +50,7 @@ int transfer(const Arguments& arguments) {
   }
   results.provenance.complete = true;
   results.provenance.elapsed_seconds = clock.seconds();
-  write_results(out, results);
+  writer.write(results);
   fmt::print("{}\nResults: {}\n", render(results), one_line(out));
   return 0;
 }

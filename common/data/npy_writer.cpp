@@ -3,12 +3,8 @@
 #include <fmt/format.h>
 
 #include <bit>
-#include <cerrno>
-#include <cstring>
-#include <fstream>
 
-#include "common/core/error.hpp"
-#include "common/core/text.hpp"
+#include "common/results/whole_files.hpp"
 
 namespace fairspeed {
 namespace {
@@ -37,12 +33,9 @@ std::string header_of(const View& view) {
 }  // namespace
 
 void write_npy(const std::filesystem::path& path, const View& view) {
-  std::ofstream file(path, std::ios::binary);
-  file << header_of(view);
-  file.write(static_cast<const char*>(view.pointer()), static_cast<std::streamsize>(view.bytes()));
-  file.close();
-  if (!file)
-    throw InputError(one_line(fmt::format("cannot write {}: {}", path.string(), std::strerror(errno))));
+  const std::string header = header_of(view);
+  const std::string_view data(static_cast<const char*>(view.pointer()), view.bytes());
+  write_files({{path, {header, data}}});
 }
 
 }  // namespace fairspeed

@@ -246,6 +246,25 @@ Json parse_json(std::string_view text) {
   }
 }
 
+/// What `stored` has and `known`, which was made from it, lacks.
+void find_unknown(const Json& stored, const Json& known, const Json::json_pointer& place,
+                  UnknownFields& unknown) {
+  if (stored.is_array() && known.is_array()) {
+    for (std::size_t i = 0; i < std::min(stored.size(), known.size()); ++i) {
+      if (stored[i].is_structured()) find_unknown(stored[i], known[i], place / i, unknown);
+    }
+  } else if (stored.is_object() && known.is_object()) {
+    for (const auto& item : stored.items()) {
+      const auto found = known.find(item.key());
+      if (found == known.end()) {
+        unknown.push_back({place.to_string(), item.key(), dump(item.value())});
+      } else if (found->is_structured()) {
+        find_unknown(item.value(), *found, place / item.key(), unknown);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void from_json(const Json& json, Measurement& measurement) {
@@ -263,9 +282,12 @@ void from_json(const Json& json, Results& results) {
 
 Params params_from_json(const Json& json) { return decoded<Params>(json, "params"); }
 
-Results parse_results(std::string_view text, std::string_view source_name) {
+Results parse_results(std::string_view text, std::string_view source_name, UnknownFields* unknown) {
   try {
-    return parse_json(text).get<Results>();
+    const Json json = parse_json(text);
+    auto results = json.get<Results>();
+    if (unknown != nullptr) find_unknown(json, results, Json::json_pointer(), *unknown);
+    return results;
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", one_line(source_name), error.what()));
   }

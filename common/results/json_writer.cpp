@@ -83,7 +83,16 @@ Json params_to_json(const Params& params) { return encode(params); }
 
 std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
-std::string to_json_text(const Results& results) { return indented(encode(results)); }
+std::string to_json_text(const Results& results, const UnknownFields& unknown) {
+  Json json = encode(results);
+  for (const UnknownField& field : unknown) {
+    const Json::json_pointer owner(field.owner);
+    if (json.contains(owner) && json[owner].is_object())
+      json[owner].emplace(field.name, Json::parse(field.value));
+  }
+  return indented(json);
+}
+
 std::string to_json_text(const Machine& machine) { return indented(encode(machine)); }
 
 }  // namespace fairspeed

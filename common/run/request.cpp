@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <concepts>
+#include <filesystem>
 
 #include "common/core/error.hpp"
 #include "common/core/text.hpp"
@@ -63,7 +64,9 @@ void take_text(const Option& option, const std::string& text, double& field) {
   if (const auto [stop, error] = std::from_chars(text.data(), end, field);
       stop == end && error == std::errc())
     return;
-  throw InputError(fmt::format("{}: '{}' is not a number", option.flag, text));
+  const char* const advice =
+      text.find(',') == std::string::npos ? "" : "; write it without a comma, like 0.5 or 1000";
+  throw InputError(fmt::format("{}: '{}' is not a number{}", option.flag, text, advice));
 }
 
 void take_text(const Option& option, const std::string& text, std::optional<double>& field) {
@@ -115,6 +118,16 @@ void take_given(auto& record, const GivenOptions& given) {
   });
 }
 
+void check_out_is_not_read(const Request& request) {
+  for (const auto* files : {&request.experiment.inputs, &request.experiment.plugins}) {
+    for (const std::string& file : *files) {
+      if (std::error_code absent; std::filesystem::equivalent(request.out, file, absent)) {
+        throw InputError(fmt::format("--out would replace {}, which the run reads; choose another", file));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 const std::vector<DeclaredOption>& declared_options() {
@@ -132,6 +145,7 @@ Request make_request(const GivenOptions& given) {
   Experiment& experiment = request.experiment;
   take_given(experiment, given);
   take_given(request, given);
+  check_out_is_not_read(request);
   if (experiment.once && std::ranges::count(given, "transfers", &GivenOptions::value_type::first) == 0) {
     experiment.transfers = {std::string(kResident)};
   }

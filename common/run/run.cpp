@@ -13,8 +13,10 @@
 #include "common/data/digest.hpp"
 #include "common/judge/cases.hpp"
 #include "common/judge/speedups.hpp"
+#include "common/results/journal.hpp"
 #include "common/results/provenance.hpp"
-#include "common/results/results_file.hpp"
+#include "common/results/results_writer.hpp"
+#include "common/results/whole_files.hpp"
 #include "common/run/footprint.hpp"
 #include "common/run/plan.hpp"
 #include "common/run/repeats.hpp"
@@ -55,6 +57,8 @@ void check_same(const std::string& then, const std::string& now) {
 /// `ranges` is as "1-10,15", counted from 1.
 std::vector<PlannedCase> chosen_cases(std::vector<PlannedCase> cases, const std::string& ranges) {
   if (ranges.empty()) return cases;
+  std::string numbers = ranges;
+  std::ranges::replace(numbers, '-', ',');
   std::set<Index> places;
   for (const std::string_view range : split(ranges, ',')) {
     const auto ends = split(range, '-');
@@ -66,6 +70,7 @@ std::vector<PlannedCase> chosen_cases(std::vector<PlannedCase> cases, const std:
       throw InputError(fmt::format("--cases: there is no case {}; the last is {}", last, cases.size()));
     for (Index place = first; place <= last; ++place) places.insert(place);
   }
+  parse_integers(numbers, "--cases");  // Refuses 1,024.
   std::vector<PlannedCase> chosen;
   for (const Index place : places) chosen.push_back(std::move(cases[place - 1]));
   return chosen;
@@ -121,13 +126,12 @@ std::vector<Job> plan_jobs(const Registry& registry, const Request& request,
 }
 
 /// Analyses the one case alone, so that a long sweep does not analyse its first cases again and again.
-void add_case(Results& results, Outcome outcome) {
+Results case_results(const Results& so_far, Outcome outcome) {
   std::erase_if(outcome.rows, [](const Measurement& row) { return row.reason == kSlowRung; });
-  Results one{results.provenance, results.machine, std::move(outcome.rows)};
+  Results one{so_far.provenance, so_far.machine, std::move(outcome.rows)};
   analyse(one);
-  std::ranges::move(one.measurements, std::back_inserter(results.measurements));
-  std::ranges::move(one.speedups, std::back_inserter(results.speedups));
-  results.provenance.libraries.merge(outcome.libraries);
+  one.provenance.libraries.merge(outcome.libraries);
+  return one;
 }
 
 }  // namespace
@@ -144,7 +148,11 @@ Results run_experiment(const Registry& registry, Executor& executor, const Reque
   }
   std::vector<PlannedCase> cases = chosen_cases(plan_cases(registry, experiment), request.cases);
   if (std::ranges::any_of(cases, has_preset_size)) results.provenance.preset = experiment.preset;
-  if (!request.out.empty()) check_writable(request.out);
+  std::optional<ResultsWriter> writer;
+  if (!request.out.empty()) {
+    using enum ResultsWriter::Existing;
+    writer.emplace(request.out, earlier != nullptr ? resume : request.overwrite ? replace : refuse);
+  }
   if (!request.save.empty()) check_writable(request.save + "/case");
   if (earlier != nullptr) {
     drop_finished(cases, *earlier);
@@ -169,27 +177,35 @@ Results run_experiment(const Registry& registry, Executor& executor, const Reque
   }
 
   const double elapsed_before = results.provenance.elapsed_seconds;
-  const auto write = [&] {
-    results.provenance.complete = progress.done == progress.total;
-    results.provenance.elapsed_seconds = elapsed_before + clock.seconds();
-    if (!request.out.empty()) write_results(request.out, results);
+  const auto stamp = [&](Provenance& provenance) {
+    provenance.complete = progress.done == progress.total;
+    provenance.elapsed_seconds = elapsed_before + clock.seconds();
   };
   // Input files are read before any contender runs, so a bad one neither leaves a file nor replaces one.
   bool written = false;
+  const auto begin_file = [&] {
+    if (std::exchange(written, true)) return;
+    stamp(results.provenance);
+    if (writer) writer->write(results);
+  };
   for (const Job& job : jobs) {
     progress.title = job.planned.title();
     const auto report = [&](const Activity& now) {
-      if (!now.contender.empty() && !std::exchange(written, true)) write();
+      if (!now.contender.empty()) begin_file();
       progress.activity = now;
       observe(progress);
     };
+    Results one;
     try {
-      add_case(results, measure_repeatedly(executor, job, report));
+      one = case_results(results, measure_repeatedly(executor, job, report));
     } catch (const OutOfMemory& error) {
       throw InputError(progress.title + ": " + error.what());
     }
+    begin_file();
     ++progress.done;
-    write();
+    stamp(one.provenance);
+    if (writer) writer->add(one);
+    add_case_results(results, std::move(one));
   }
   return results;
 }

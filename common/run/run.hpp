@@ -21,7 +21,7 @@ struct Progress {
 using Observer = std::function<void(const Progress&)>;
 
 /// Checks everything that it can before it measures anything. Throws InputError. The request's
-/// file is replaced after each case.
+/// file gets each case as it ends.
 /// With `earlier`, which is the same experiment's results so far, it measures only the cases that they lack.
 Results run_experiment(const Registry& registry, Executor& executor, const Request& request,
                        const Observer& observe, const Results* earlier = nullptr);

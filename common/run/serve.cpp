@@ -29,6 +29,8 @@ void answer_requests(const Registry& registry, const Experiment& experiment) {
 int serve_supervisor(const std::function<Registry(const Experiment&)>& make_registry) {
   // Ctrl-C reaches the whole process group, and must not look like a contender's crash.
   std::signal(SIGINT, SIG_IGN);
+  // Nor must a limit on the size of the files that `--save` writes.
+  std::signal(SIGXFSZ, SIG_IGN);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   try {
     const std::optional<Message> first = receive_message(kWorkerSocket);

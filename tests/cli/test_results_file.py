@@ -3,9 +3,12 @@
 import json
 import os
 import resource
+import shlex
 import signal
 import subprocess
 import time
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -17,6 +20,28 @@ def options(plugin):
 
 def cases(path):
     return json.loads(path.read_text())["measurements"] if path.exists() else []
+
+
+def files_up_to(size):
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
+@contextmanager
+def running(build, folder, *arguments, until):
+    """A run that is held still once `until()` is true, and is killed at the end if it lives."""
+    command = [build / "bin/fairspeed", "run", *arguments]
+    with (
+        (folder / "log").open("w") as log,
+        subprocess.Popen(command, cwd=folder, stdout=log, stderr=log) as run,
+    ):
+        try:
+            while not until():
+                assert run.poll() is None
+                time.sleep(0.002)
+            run.send_signal(signal.SIGSTOP)
+            yield run
+        finally:
+            run.kill()
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
@@ -71,12 +96,8 @@ def test_an_unwritable_place_is_refused_before_measuring(cli, options, tmp_path,
 
 
 def test_a_full_disk_leaves_the_cases_so_far(cli, refused, options, tmp_path):
-    def limit_files():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (8000, 8000))
-
     command = ["run", *options, "--once", "--set=n=1..2^15", "--out=r.json"]
-    assert "r.json" in refused(*command, preexec_fn=limit_files)
+    assert "r.json" in refused(*command, preexec_fn=files_up_to(8000))
     assert 0 < len(cases(tmp_path / "r.json")) < 16
     cli(*command, "--resume")
     assert len(cases(tmp_path / "r.json")) == 16
@@ -90,3 +111,113 @@ def test_show_prints_what_run_printed_and_the_file_obeys_the_schema(cli, probe, 
     jsonschema.validate(
         done.results, json.loads((build / "share/fairspeed/tests/results.schema.json").read_text())
     )
+
+
+def test_a_second_writer_is_refused_at_its_start(build, refused, options, plugin, tmp_path):
+    (tmp_path / "times.csv").write_text("device,seconds\ncpu,2\ngpu,1\n")
+    (tmp_path / "link.json").symlink_to("r.json")
+    with running(
+        build, tmp_path, *options, "--set=n=1..32", "--out=r.json", until=(tmp_path / "r.json").exists
+    ):
+        for command in (
+            ["run", *options, "--overwrite"],
+            ["run", "--resume"],
+            ["transfer", *plugin("probe", "mock-gpu"), "--device=mock", "--overwrite"],
+            ["programs", "--cpu=true", "--overwrite"],
+            ["import", "times.csv", "--workload=job", "--overwrite"],
+        ):
+            assert "another run is writing" in refused(*command, "--out=link.json")
+
+
+def test_the_printed_command_resumes_the_same_run(build, cli, options, tmp_path):
+    others = ["--cases=2-5", "--save=my data", "--timeout=30", "--detail"]
+    arguments = *options, "--set=n=1..32", "--out=r.json", "--overwrite", *others
+    out = tmp_path / "r.json"
+    with running(build, tmp_path, *arguments, "--report=page", until=lambda: cases(out)) as run:
+        run.send_signal(signal.SIGINT)
+        run.send_signal(signal.SIGCONT)
+        assert run.wait() == 130
+    words = shlex.split((tmp_path / "log").read_text().rpartition("use: ")[2])
+    assert set(words) == {"fairspeed", "run", "--resume", "--out=r.json", "--report=page", *others}
+    cli(*words[1:])
+    assert [row["params"]["n"] for row in cases(out)] == [2, 4, 8, 16]
+    assert len(list((tmp_path / "my data").iterdir())) == 4 and (tmp_path / "page/index.html").exists()
+
+
+def test_out_never_replaces_what_a_command_reads(refused, tmp_path):
+    text = "%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 2\n"
+    (tmp_path / "m.mtx").write_text(text)
+    (tmp_path / "link").symlink_to("m.mtx")
+    (tmp_path / "times.csv").write_text("device,seconds\ncpu,2\n")
+    for command in (
+        ["run", "spmv", "--input=m.mtx"],
+        ["run", "--plugin=m.mtx"],
+        ["transfer", "--plugin=m.mtx"],
+        ["programs", "--cpu=cat m.mtx"],
+        ["programs", "--cpu=dd if={name}.mtx", "--set=name=a,m"],
+        ["import", "times.csv", "--map=m.mtx"],
+    ):
+        assert "--out would replace m.mtx" in refused(*command, "--out=link", "--overwrite")
+    assert (tmp_path / "m.mtx").read_text() == text
+
+
+def sweep(options, count):
+    return (
+        *options[:2],
+        "--contender=cpu/naive",
+        "--once",
+        "--set=n=" + ",".join(map(str, range(1, count + 1))),
+    )
+
+
+def test_ten_times_the_cases_write_about_ten_times_the_bytes(cli, options):
+    def bytes_written():
+        """Those of a child count once it has ended."""
+        return int(Path("/proc/self/io").read_text().split()[3])
+
+    def cost(count):
+        before = bytes_written()
+        cli("run", *sweep(options, count), f"--out={count}.json")
+        return bytes_written() - before
+
+    assert 0 < cost(300) < 13 * cost(30)
+
+
+def test_a_kill_loses_none_of_the_cases_in_the_journal(build, cli, options, tmp_path):
+    out, journal = tmp_path / "r.json", tmp_path / "r.json.fairspeed-journal"
+
+    def journalled():
+        lines = journal.read_text().split("\n")[:-1] if journal.exists() else []
+        return [row for line in lines for row in json.loads(line)["measurements"]]
+
+    with running(build, tmp_path, *sweep(options, 200), "--out=r.json", until=lambda: len(journalled()) > 4):
+        pass
+    finished = {row["params"]["n"]: row for row in cases(out) + journalled()}
+    # The last line of the progress names the case that had begun.
+    begun = int((tmp_path / "log").read_text().rpartition("[")[2].partition("/")[0])
+    assert len(finished) >= begun - 1
+    cli("run", "--resume", "--out=r.json")
+    assert cases(out)[: len(finished)] == list(finished.values())
+    assert [row["params"]["n"] for row in cases(out)] == list(range(1, 201)) and not journal.exists()
+
+
+def test_resume_keeps_fields_that_it_does_not_know(cli, options, tmp_path):
+    out = tmp_path / "r.json"
+    cli("run", *sweep(options, 3), "--cases=1", "--out", out)
+    results = json.loads(out.read_text())
+    results["provenance"]["complete"] = False
+    results["measurements"][0]["note"] = results["machine"]["note"] = {"by": ["me"]}
+    out.write_text(json.dumps(results))
+    cli("run", "--resume", "--out", out)
+    assert [row.get("note") for row in cases(out)] == [{"by": ["me"]}, None, None]
+    assert json.loads(out.read_text())["machine"]["note"] == {"by": ["me"]}
+
+
+def test_a_saved_file_that_cannot_grow_is_no_contenders_fault(cli, refused, options, tmp_path):
+    command = "run", *options, "--once", "--set=n=2^16", "--save=data"
+    cli(*command)
+    largest = max((tmp_path / "data").glob("*/*"), key=lambda file: file.stat().st_size)
+    inputs = {file: file.read_bytes() for file in largest.parent.iterdir()}
+    assert "cannot write data/" in refused(*command, preexec_fn=files_up_to(20_000))
+    left = {file: file.read_bytes() for file in largest.parent.iterdir()}
+    assert left and left.items() <= inputs.items()

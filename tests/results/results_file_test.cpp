@@ -10,6 +10,7 @@
 #include "common/core/error.hpp"
 #include "common/core/installation.hpp"
 #include "common/results/json.hpp"
+#include "common/results/whole_files.hpp"
 #include "tests/results/made_up.hpp"
 #include "tests/support/temporary_directory.hpp"
 

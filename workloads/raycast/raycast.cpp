@@ -137,9 +137,14 @@ void Raycast::save(const Buffers& after, const std::filesystem::path& folder) co
                     .height = static_cast<png_uint_32>(height),
                     .format = PNG_FORMAT_RGB};
   const std::filesystem::path path = folder / "image.png";
-  if (png_image_write_to_file(&picture, path.c_str(), 0, pixels.data(), 0, nullptr) == 0) {
+  // libpng removes a file that it cannot finish, which must not be the earlier picture.
+  const std::filesystem::path draft = folder / ".image.png.tmp";
+  if (png_image_write_to_file(&picture, draft.c_str(), 0, pixels.data(), 0, nullptr) == 0) {
     refuse(path, fmt::format("cannot be written: {}", picture.message));
   }
+  std::error_code error;
+  std::filesystem::rename(draft, path, error);
+  if (error) refuse(path, "cannot be written: " + error.message());
 }
 
 FAIRSPEED_WORKLOAD(Raycast);

@@ -50,6 +50,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     if len({path.resolve() for path in (*args.files, args.out)}) <= len(args.files):
         raise InputError("a file is named twice, among the inputs and --out")
+    if args.map and args.map.resolve() == args.out.resolve():
+        raise InputError(f"--out would replace {args.map}, which is the --map; choose another")
     if args.out.exists() and args.out.stat().st_size and not args.overwrite:
         raise InputError(f"{args.out} exists; choose another --out, or add --overwrite")
     mapping = _mapping(args)
@@ -61,7 +63,7 @@ def main(args: argparse.Namespace) -> int:
     command = shlex.join(["fairspeed", *sys.argv[1:]])
     conversion = convert(recordings, mapping, command, time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()))
     results = Results.analyse(conversion.document, "the imported rows")
-    results.write(args.out)
+    results.write(args.out, overwrite=args.overwrite)
 
     counts = _core.counted(len(results.measurements), "row"), _core.counted(len(results.speedups), "speedup")
     notes = [f"Wrote {args.out}: {' and '.join(counts)}, all unverified."]

@@ -8,6 +8,7 @@ from pathlib import Path
 from fairspeed import _core
 from fairspeed.errors import InputError
 from fairspeed.model.fields import ProgramExperiment
+from fairspeed.programs.command import filled
 from fairspeed.programs.measure import measure
 from fairspeed.programs.plan import DEFAULT_BUDGET, DEFAULT_TIMEOUT, Plan
 from fairspeed.text.markup import one_line
@@ -47,7 +48,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    counts = [] if args.threads is None else args.threads.split(",")
     experiment = ProgramExperiment(
         name=args.name.strip(),
         cpu=args.cpu,
@@ -57,19 +57,20 @@ def main(args: argparse.Namespace) -> int:
         same=args.same,
         same_files=args.same_file,
         tolerance=args.tolerance,
-        threads=[_core.parse_integer(count, "--threads") for count in counts],
+        threads=[] if args.threads is None else _core.parse_integers(args.threads, "--threads"),
         tuned=args.tuned,
         budget=args.budget,
         timeout=args.timeout,
     )
     plan = Plan.of(experiment)
     out = args.out or Path(f"results/{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.getpid()}.json")
+    _check_out_is_not_read(out, plan)
     if out.is_file() and out.stat().st_size and not args.overwrite:
         raise InputError(f"{out} exists; choose another --out, or add --overwrite")
     if args.report:
         _core.check_writable(args.report / "index.html")
 
-    results = measure(plan, out)
+    results = measure(plan, out, overwrite=args.overwrite)
     print(f"{results.render()}\nResults: {one_line(os.fsencode(out).decode('utf-8', 'replace'))}")
     if args.report:
         # Matplotlib takes a second to load.
@@ -77,3 +78,16 @@ def main(args: argparse.Namespace) -> int:
 
         report.main(argparse.Namespace(files=[out], out=args.report, anonymize=False))
     return int(any(row.failed for row in results.measurements))
+
+
+def _check_out_is_not_read(out: Path, plan: Plan) -> None:
+    """A program, its input or its output may be any word of a command, or follow an equals sign in one."""
+    if not out.exists():
+        return
+    templates = [word for command in (*plan.cpu.values(), *plan.gpu.values()) for word in command.words]
+    templates += plan.experiment.same_files
+    for word in {filled(template, point.words) for template in templates for point in plan.points}:
+        for name in (word, word.partition("=")[2]):
+            # Path.is_file raises for a word that is too long to be a file's name.
+            if os.path.isfile(name) and out.samefile(name):  # noqa: PTH113
+                raise InputError(f"--out would replace {name}, which a program uses; choose another")

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -141,13 +142,25 @@ class Results:
         """It is a survey of the link, with no run."""
         return bool(self.transfers) and not self.measurements
 
-    def write(self, path: str | Path) -> None:
-        """Replaces the file atomically, creating its folders. Raises InputError."""
-        self._loaded.write(path)
+    def write(self, path: str | Path, *, overwrite: bool = True) -> None:
+        """Replaces the file atomically, creating its folders.
 
-    def to_dict(self) -> Json:
-        """A fresh copy of the file's contents, with every optional field."""
-        document: Json = json.loads(self._loaded.json())
+        Raises InputError, also while a run is writing that file.
+        """
+        with closing(_core.Writer(path, overwrite)) as writer:
+            writer.write(self._loaded)
+
+    def append_to(self, writer: _core.Writer) -> None:
+        """Adds these results, which are of one case, to a run's file."""
+        writer.add(self._loaded)
+
+    def to_json(self) -> str:
+        """The text of the file."""
+        return self._loaded.json()
+
+    def to_dict(self, *, unknown: bool = True) -> Json:
+        """A fresh copy of the file's contents, with every optional field, and any that are `unknown` here."""
+        document: Json = json.loads(self.to_json() if unknown else self._loaded.known_json())
         return document
 
     def case(self, key: str) -> Case | None:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
+from fairspeed import _core
 from fairspeed.errors import InputError
 from fairspeed.harness import program
 from fairspeed.plans import slurm
@@ -101,9 +102,10 @@ def submit_array(work: Work, jobs: list[list[PlannedCase]], study: Path) -> str:
     folder.mkdir(parents=True)
     name = f"{work.name}.{secrets.token_hex(4)}"
     script = folder / "job.sh"
-    script.write_text(_script(work, jobs, folder), "utf-8", "surrogateescape")
     numbers = [[case.number for case in job] for job in jobs]
-    (folder / _RECORD).write_text(json.dumps({"name": name, "conditions": work.conditions, "jobs": numbers}))
+    record = json.dumps({"name": name, "conditions": work.conditions, "jobs": numbers})
+    texts = {script: _script(work, jobs, folder), folder / _RECORD: record}
+    _core.write_files([(path, text.encode(errors="surrogateescape")) for path, text in texts.items()])
     return slurm.submit(work.target, name, script, len(jobs))
 
 

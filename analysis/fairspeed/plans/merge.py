@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from fairspeed import _core
 from fairspeed.errors import InputError
 from fairspeed.model.edited import as_stored
 from fairspeed.model.records import Json
@@ -41,8 +42,7 @@ def _replace(progress: Progress, files: list[Results], study: Path) -> None:
                 "move it to measure them again, or choose another --out"
             )
     paths = [study / f"{name}{f'.{place + 1}' * bool(place)}.json" for place in range(len(files))]
-    for path, results in zip(paths, files, strict=True):
-        results.write(path)
+    _core.write_files([(path, one.to_json().encode()) for path, one in zip(paths, files, strict=True)])
     for path in set(earlier) - set(paths):
         path.unlink()
     if len(files) > 1:

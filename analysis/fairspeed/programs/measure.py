@@ -1,5 +1,6 @@
 """A whole experiment on programs, case by case, into a results file."""
 
+import copy
 import functools
 import json
 import os
@@ -7,6 +8,8 @@ import shlex
 import signal
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -30,16 +33,22 @@ _SEED = 1
 _STEERING = ("OMP_", "GOMP_", "KMP_", "MKL_", "CUDA_VISIBLE_DEVICES", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_")
 
 
-def measure(plan: Plan, out: Path) -> Results:
-    """Writes `out` after each case, so that an interruption loses only the case in hand."""
-    _core.check_writable(out)
+def measure(plan: Plan, out: Path, *, overwrite: bool = False) -> Results:
+    """Each case is on disk when it ends, so that an interruption loses only the case in hand."""
+    with closing(_core.Writer(out, overwrite)) as writer:
+        for results in _cases(plan):
+            results.append_to(writer)
+    return Results.read(out)
+
+
+def _cases(plan: Plan) -> Iterator[Results]:
     # These would otherwise end this process and leave the user's program running.
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) == signal.SIG_DFL:
             signal.signal(ending, signal.default_int_handler)
     began = time.monotonic()
     machine = _machine(plan)
-    document = _empty_document(plan, machine)
+    empty = _empty_document(plan, machine)
     for number, point in enumerate(plan.points, 1):
         entrants = _entrants(plan, point, machine)
         race = Race(plan, entrants, functools.partial(_show, f"case {number} of {len(plan.points)}: "))
@@ -51,13 +60,13 @@ def measure(plan: Plan, out: Path) -> Results:
             race.trace()
         finally:
             _show()
+        document = copy.deepcopy(empty)
         _add_case(document, entrants, point, plan, machine)
         document["provenance"] |= {
             "complete": number == len(plan.points),
             "elapsed_seconds": time.monotonic() - began,
         }
-        _analysed(document).write(out)
-    return Results.read(out)
+        yield _analysed(document)
 
 
 def _show(*words: str) -> None:

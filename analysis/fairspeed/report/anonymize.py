@@ -36,7 +36,8 @@ _RELATIVE_FILE = re.compile(r"(?<![\w./-])(?:[\w.-]+/)+(?=[\w.-]+\.[A-Za-z]\w*)"
 
 
 def anonymized(results: Results) -> Results:
-    document = results.to_dict()
+    # A field that this version does not know could hold any name.
+    document = results.to_dict(unknown=False)
     scrubber = _Scrubber(document)
     provenance, experiment = document["provenance"], document["provenance"]["experiment"]
     provenance["command"] = shlex.join(_command_without_folders(provenance["command"]))
