@@ -22,7 +22,7 @@ def plot(tmp_path, monkeypatch, capsys):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
 
 
 def test_the_same_file_gives_the_same_bytes_whatever_the_users_settings(cli, plot, tmp_path):
@@ -113,3 +113,19 @@ def test_bad_usage_gets_one_line(plot, args, message):
     said = plot(*args, status=2)
     assert message in said
     assert said.count("\n") == 1
+
+
+def test_only_earlier_figures_are_replaced(plot, tmp_path):
+    arguments, folder = ("run.json", "--out=paper", "--format=svg"), tmp_path / "paper"
+    folder.mkdir()
+    (folder / "speedup.csv").write_text("mine")
+    assert "speedup.csv is not from an earlier plot" in plot(*arguments, "--figure=speedup", status=2)
+    assert contents(folder) == {"speedup.csv": b"mine"}
+
+    plot(*arguments, "--figure=ladder")
+    first = contents(folder)
+    plot(*arguments, "--figure=phases")
+    plot(*arguments, "--figure=ladder", "--style=slides")
+    last = contents(folder)
+    assert set(last) == {"speedup.csv", "ladder.svg", "ladder.csv", "phases.svg", "phases.csv"}
+    assert last["ladder.svg"] != first["ladder.svg"] and last["speedup.csv"] == b"mine"

@@ -99,7 +99,10 @@ def study(tmp_path):
 def test_machines_are_drawn_side_by_side_with_means_over_the_same_cases(cli, study, tmp_path):
     (tmp_path / "names.toml").write_text('rename = {"all.b" = "B"}')
     cli("plot", study("study"), "--out=out", "--figure=machines", "--format=svg", "--config=names.toml")
-    assert {path.stem for path in (tmp_path / "out").iterdir()} == {"machines-resident", "machines-pinned"}
+    assert {path.stem for path in (tmp_path / "out").glob("[!.]*")} == {
+        "machines-resident",
+        "machines-pinned",
+    }
     lines = csv.DictReader((tmp_path / "out" / "machines-resident.csv").read_text().splitlines())
     a = "Example GPU against Example CPU (16 threads)"
     assert {(line["workload"], line["series"]): float(line["factor"]) for line in lines} == pytest.approx(

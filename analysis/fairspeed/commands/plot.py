@@ -12,6 +12,7 @@ from fairspeed.plots.names import check_names
 from fairspeed.plots.options import FIGURES, Options, require_known
 from fairspeed.plots.plot import LeftOut
 from fairspeed.plots.style import STYLES
+from fairspeed.report.folder import Folder
 from fairspeed.text.markup import one_line
 
 _FORMATS = ("pdf", "svg", "png")
@@ -60,9 +61,7 @@ def main(args: argparse.Namespace) -> int:
             lines.append(f"{folder / plot.name}.{{{','.join(formats)},csv}}")
     if not contents:
         raise InputError("there is nothing to draw")
-    for path, content in contents.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
+    Folder(args.out, "plot").add({str(path.relative_to(args.out)): data for path, data in contents.items()})
     print(*lines, sep="\n")
     return 0
 

@@ -12,7 +12,7 @@ from fairspeed.plots.figures import plots, plots_across
 from fairspeed.plots.options import Options
 from fairspeed.plots.plot import LeftOut, Plot
 from fairspeed.report.anonymize import anonymized
-from fairspeed.report.folder import check_folder, write_folder
+from fairspeed.report.folder import Folder
 from fairspeed.report.page import Picture, Run, page
 from fairspeed.report.paper import latex_files
 from fairspeed.report.tidy import CSV_TABLES
@@ -33,7 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     loaded = [Results.read(path) for path in results_files(args.files)]
-    check_folder(args.out)
+    folder = Folder(args.out, "report")
+    folder.check()
     contents: dict[str, bytes] = {}
     runs = []
     for results, letter in zip(loaded, _letters() if len(loaded) > 1 else [""], strict=False):
@@ -44,7 +45,8 @@ def main(args: argparse.Namespace) -> int:
     files = [run.results for run in runs]
     contents |= _figure_files(_drawn(plots_across(files, Options("ieee"))))
     across = _pictures(plots_across(files, Options("slides")))
-    write_folder(args.out, contents | {_PAGE: page(runs, across).encode()})
+    # What is left of a report with names in it must not travel with an anonymized one.
+    folder.replace(contents | {_PAGE: page(runs, across).encode()})
     print(f"Report: {args.out / _PAGE}")
     return 0
 
