@@ -44,8 +44,38 @@ std::optional<double> read_number(std::string_view text) {
   return std::nullopt;
 }
 
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+[[noreturn]] void refuse_separator(std::string_view text, char mark, std::string_view what) {
+  throw InputError(fmt::format("{}: '{}' has '{}' as a separator in a number; write it like 1024 or 0.5{}",
+                               what, text, mark, mark == ',' ? ", with commas only between values" : ""));
+}
+
+/// As 1.000, which is a thousand in much of the world.
+bool has_points_between_thousands(std::string_view text) {
+  const auto groups = split(text, '.');
+  const auto is_digits = [](std::string_view group) { return std::ranges::all_of(group, is_digit); };
+  return groups.size() > 1 && !groups[0].empty() && groups[0].size() <= 3 && groups[0][0] != '0' &&
+         std::ranges::all_of(groups, is_digits) &&
+         std::all_of(groups.begin() + 1, groups.end(), [](auto group) { return group.size() == 3; });
+}
+
+/// A value that alone starts with a zero, as in 1,024 or 0,05, is the rest of the number before it.
+std::vector<std::string_view> split_numbers(std::string_view text, std::string_view what) {
+  auto items = split(text, ',');
+  const auto padded = [](std::string_view item) {
+    return item.size() > 1 && item[0] == '0' && is_digit(item[1]);
+  };
+  if (!padded(items.front()) && std::ranges::any_of(items, padded)) refuse_separator(text, ',', what);
+  return items;
+}
+
 double parse_number(std::string_view text, std::string_view what) {
   if (const auto number = read_number(text)) return *number;
+  for (std::size_t i = 1; i + 1 < text.size(); ++i) {
+    const bool separates = std::string_view(",_' ").find(text[i]) != std::string_view::npos;
+    if (separates && is_digit(text[i - 1]) && is_digit(text[i + 1])) refuse_separator(text, text[i], what);
+  }
   throw InputError(
       fmt::format("{}: '{}' is not a number; write it like 4096, 2^20, 64Mi or 1e6", what, text));
 }
@@ -85,6 +115,7 @@ std::string to_string(const Params& params) {
 }
 
 Index parse_integer(std::string_view text, std::string_view what) {
+  if (has_points_between_thousands(text)) refuse_separator(text, '.', what);
   const double number = parse_number(text, what);
   if (std::abs(number) >= kLargestInteger) {
     throw InputError(fmt::format("{}: {} is past the limit of 2^53 - 1", what, text));
@@ -98,7 +129,7 @@ Index parse_integer(std::string_view text, std::string_view what) {
 
 std::vector<Index> parse_integers(std::string_view text, std::string_view what) {
   std::vector<Index> values;
-  for (const std::string_view item : split(text, ',')) {
+  for (const std::string_view item : split_numbers(text, what)) {
     const std::size_t dots = item.find("..");
     if (dots == std::string_view::npos) {
       values.push_back(parse_integer(item, what));
@@ -120,7 +151,8 @@ std::vector<Value> parse_values(const ParamSpec& spec, std::string_view text) {
   if (std::holds_alternative<Index>(spec.initial)) {
     for (const Index value : parse_integers(text, spec.name)) values.emplace_back(value);
   } else if (std::holds_alternative<double>(spec.initial)) {
-    for (const std::string_view item : split(text, ',')) values.emplace_back(parse_number(item, spec.name));
+    for (const std::string_view item : split_numbers(text, spec.name))
+      values.emplace_back(parse_number(item, spec.name));
   } else {
     for (const std::string_view item : split(text, ',')) values.emplace_back(std::string(item));
   }

@@ -85,3 +85,38 @@ def test_a_cpu_side_without_a_gpu_is_audited(run):
 def test_resuming_a_missing_file_starts_nothing(cli, tmp_path):
     assert "nothing to resume" in cli("run", "--resume", "--out=typo.json", status=2).stderr
     assert not (tmp_path / "typo.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "mark"),
+    [
+        ("run sort --set=n=1,024", "','"),
+        ("run sort --set=n=1,000,000", "','"),
+        ("run sort --set=n=1..1,024", "','"),
+        ("run sort --set=n=1.000", "'.'"),
+        ("run sort --set=n=1.048.576", "'.'"),
+        ("run sort --set=n=1_000", "'_'"),
+        ("run sort --threads=1,024", "','"),
+        ("run sort --seed=1,500", "','"),
+        ("run sort --repeats=1.000", "'.'"),
+        ("run sort --set=n=1,2 --cases=1,002", "','"),
+        ("run sort --budget=0,5", "comma"),
+        ("transfer --max-bytes=65,536", "','"),
+        ("programs --cpu=true --set=n=1,024", "','"),
+        ("programs --cpu=true --threads=1,024", "','"),
+        ("programs --cpu=true --budget=0,5", "comma"),
+        ("compare a b --threshold=2,5%", "comma"),
+    ],
+)
+def test_a_separator_in_a_number_is_named(refused, arguments, mark):
+    assert mark in refused(*arguments.split()).replace(arguments.rpartition("=")[2], "")
+
+
+def test_a_sweep_that_reads_as_one_number_gets_a_note(cli, plugin):
+    done = cli("run", "probe", *plugin("probe"), "--contender=cpu/naive", "--once", "--set=n=65,536")
+    assert "the comma makes n=65,536 a sweep; for one value, write 65536" in done.stderr
+
+
+def test_points_and_commas_that_separate_no_thousands_are_taken(cli):
+    listed = json.loads(cli("run", "sort", "--list", "--set=n=1.024k,1000.0,1,128,1.5e3").stdout)["cases"]
+    assert {case["params"]["n"] for case in listed} == {1024, 1000, 1, 128, 1500}

@@ -16,6 +16,8 @@ NAME = r"[A-Za-z_]\w*"
 _MOST_CASES = 10_000
 _SIZE = r"\d+\^\d+|\d+(?:[KMG]i|[kMG])|\d+e\d+"
 _RANGE = re.compile(rf"({_SIZE}|\d+)\.\.({_SIZE}|\d+)", re.ASCII)
+# A value that starts with a zero where the first does not, as in 1,024, is the rest of the number before it.
+_CUT_NUMBER = re.compile(r"(?!0\d)[\d.,]+,0\d[\d.,]*", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,11 @@ def sweep(settings: Sequence[str]) -> list[Point]:
         name, _, values = setting.partition("=")
         if not re.fullmatch(NAME, name) or not all(values.split(",")):
             raise InputError(f"--set takes NAME=V[,V], not '{setting}'")
+        if _CUT_NUMBER.fullmatch(values):
+            raise InputError(
+                f"--set {setting} has ',' as a separator in a number; "
+                "write it like 1024 or 0.5, with commas only between values"
+            )
         if name in (THREADS, OUT):
             raise InputError(f"--set cannot set {{{name}}}, which fairspeed fills in; see --threads")
         if name in axes:
