@@ -21,7 +21,13 @@ std::filesystem::path journal_path(const std::filesystem::path& results_file) {
   return std::filesystem::weakly_canonical(std::filesystem::absolute(results_file)) += ".fairspeed-journal";
 }
 
-std::string journal_line(const Results& one_case) { return dump(one_case) + '\n'; }
+std::string journal_line(Results one_case) {
+  // These may list every case of the sweep, and the file has them.
+  one_case.provenance.command.clear();
+  one_case.provenance.experiment = {};
+  if (one_case.programs) one_case.programs->experiment = {};
+  return dump(one_case) + '\n';
+}
 
 std::string read_journal(const std::filesystem::path& results_file) {
   if (!std::filesystem::is_regular_file(results_file)) return {};
@@ -47,8 +53,8 @@ void replay_journal(std::string_view journal, Results& results) {
     } catch (const InputError&) {
       return;
     }
-    const bool same_run = one.provenance.started == results.provenance.started &&
-                          one.provenance.command == results.provenance.command;
+    const bool same_run =
+        one.provenance.started == results.provenance.started && one.machine.host == results.machine.host;
     if (!same_run || one.measurements.empty()) continue;
     const Measurement& row = one.measurements.front();
     if (held.insert(case_key(row.workload, row.params)).second) add_case_results(results, std::move(one));
@@ -56,7 +62,9 @@ void replay_journal(std::string_view journal, Results& results) {
 }
 
 void add_case_results(Results& results, Results one_case) {
-  results.provenance = std::move(one_case.provenance);
+  results.provenance.complete = one_case.provenance.complete;
+  results.provenance.elapsed_seconds = one_case.provenance.elapsed_seconds;
+  results.provenance.libraries.merge(one_case.provenance.libraries);
   std::ranges::move(one_case.measurements, std::back_inserter(results.measurements));
   std::ranges::move(one_case.speedups, std::back_inserter(results.speedups));
   if (results.programs && one_case.programs) {

@@ -13,7 +13,7 @@ namespace fairspeed {
 /// Beside the file behind any links.
 std::filesystem::path journal_path(const std::filesystem::path& results_file);
 
-std::string journal_line(const Results& one_case);
+std::string journal_line(Results one_case);
 
 /// Empty if there is none. Throws InputError.
 std::string read_journal(const std::filesystem::path& results_file);
@@ -21,7 +21,7 @@ std::string read_journal(const std::filesystem::path& results_file);
 /// Adds the cases that unfinished results lack. Ignores a line that was cut short, and those of another run.
 void replay_journal(std::string_view journal, Results& results);
 
-/// Appends a case, and takes over its provenance.
+/// Appends a case, with what it says of the run's progress and libraries.
 void add_case_results(Results& results, Results one_case);
 
 }  // namespace fairspeed

@@ -192,6 +192,7 @@ def test_a_kill_loses_none_of_the_cases_in_the_journal(build, cli, options, tmp_
 
     with running(build, tmp_path, *sweep(options, 200), "--out=r.json", until=lambda: len(journalled()) > 4):
         pass
+    assert "1,2,3,4,5,6" not in journal.read_text()
     finished = {row["params"]["n"]: row for row in cases(out) + journalled()}
     # The last line of the progress names the case that had begun.
     begun = int((tmp_path / "log").read_text().rpartition("[")[2].partition("/")[0])
