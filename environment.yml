@@ -24,7 +24,6 @@ dependencies:
   - libjpeg-turbo
   - libopenblas=*=*pthreads*
   - libpng
-  - libtinyobjloader
   - nlohmann_json
   - ocl-icd
   - ocl-icd-system
