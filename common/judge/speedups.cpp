@@ -45,7 +45,8 @@ void add_once(std::vector<std::string>& names, const std::string& name) {
 }
 
 Speedup speedup_of(const Results& results, const CaseRows& group, const Side& cpu, const Side& gpu) {
-  const Ratio ratio = repeatable_ratio(samples_of(*cpu.best), samples_of(*gpu.best));
+  const double slowdown = cpu.best->host_load.value_or(HostLoad{}).slowdown;
+  const Ratio ratio = repeatable_ratio(samples_of(*cpu.best), samples_of(*gpu.best), slowdown);
   Speedup speedup{.workload = group.workload,
                   .params = group.params,
                   .transfer = gpu.best->transfer,

@@ -14,8 +14,10 @@ namespace {
 // A correlation between neighbours counts from this many of its standard errors. Below that, independent
 // samples would often be taken for correlated ones.
 constexpr double kLeastEvidence = 1.3;
-// A rerun has noise of its own. With this factor it falls inside the interval about 9 times in 10.
+// A rerun has noise of its own. On a steady host, it falls inside an interval this much wider 9 times in 10.
 constexpr double kRoomForRerun = 1.2;
+// A loop that is slowed more than this was waiting for a core, which the row's own samples show.
+constexpr double kLargestSlowdown = 2;
 constexpr int kKnownVariance = 1000;  // Degrees of freedom at which Student's t is as good as normal.
 constexpr std::size_t kLongestLag = 2000;
 
@@ -90,7 +92,7 @@ Reach reach_between_processes(const std::vector<double>& above, const std::vecto
   return {half - offset, half + offset};
 }
 
-Ratio widened_ratio(Samples numerator, Samples denominator, double confidence, double room) {
+Ratio widened_ratio(Samples numerator, Samples denominator, double confidence, double room, double drift) {
   const Levelled above(numerator);
   const Levelled below(denominator);
   Ratio ratio{
@@ -101,8 +103,8 @@ Ratio widened_ratio(Samples numerator, Samples denominator, double confidence, d
   const Reach top = reach_of_median(above.seconds, confidence);
   const Reach bottom = reach_of_median(below.seconds, confidence);
   const Reach between = reach_between_processes(above.log_levels, below.log_levels, ratio.value, confidence);
-  const double down = room * std::max(std::hypot(top.below, bottom.above), between.below);
-  const double up = room * std::max(std::hypot(top.above, bottom.below), between.above);
+  const double down = drift + room * std::max(std::hypot(top.below, bottom.above), between.below);
+  const double up = drift + room * std::max(std::hypot(top.above, bottom.below), between.above);
   ratio.interval = {ratio.value / std::exp(down),
                     std::min(ratio.value * std::exp(up), std::numeric_limits<double>::max())};
   return ratio;
@@ -127,11 +129,12 @@ double correlation_time(std::span<const double> seconds) {
 }
 
 Ratio ratio_of(Samples numerator, Samples denominator, double confidence) {
-  return widened_ratio(numerator, denominator, confidence, 1);
+  return widened_ratio(numerator, denominator, confidence, 1, 0);
 }
 
-Ratio repeatable_ratio(Samples numerator, Samples denominator) {
-  return widened_ratio(numerator, denominator, kConfidence, kRoomForRerun);
+Ratio repeatable_ratio(Samples numerator, Samples denominator, double slowdown) {
+  const double drift = std::log(std::clamp(slowdown, 1.0, kLargestSlowdown)) / 2;
+  return widened_ratio(numerator, denominator, kConfidence, kRoomForRerun, drift);
 }
 
 }  // namespace fairspeed

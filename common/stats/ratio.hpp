@@ -40,7 +40,8 @@ double correlation_time(std::span<const double> seconds);
 /// With several processes, the interval also covers the spread between them.
 Ratio ratio_of(Samples numerator, Samples denominator, double confidence = kConfidence);
 
-/// The same with a wider interval, which leaves room for the noise of an immediate rerun.
-Ratio repeatable_ratio(Samples numerator, Samples denominator);
+/// The same with a wider interval, which leaves room for an immediate rerun: for its own noise, and for the
+/// drift of a host that made a fixed loop `slowdown` times as slow as its quickest.
+Ratio repeatable_ratio(Samples numerator, Samples denominator, double slowdown = 1);
 
 }  // namespace fairspeed

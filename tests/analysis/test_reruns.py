@@ -1,0 +1,19 @@
+"""The coverage that the documents give is that of the recorded reruns under today's intervals."""
+
+import itertools
+from pathlib import Path
+
+from fairspeed.model.results import Results
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_documented_coverage_is_that_of_the_recorded_reruns():
+    runs = [Results.read(path).speedups for path in sorted((ROOT / "paper-data/reruns").glob("*.json"))]
+    covered = [
+        first.low <= second.ratio <= first.high
+        for earlier, later in itertools.pairwise(runs)
+        for first, second in zip(earlier, later, strict=True)
+    ]
+    assert sum(covered) >= 0.9 * len(covered)
+    assert f"in {sum(covered)} of {len(covered)} pairs" in (ROOT / "docs/findings.md").read_text(encoding="utf-8")
