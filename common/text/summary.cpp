@@ -270,18 +270,24 @@ std::string render_summary(const Results& results, std::size_t most_cases) {
     text = paragraph(why_no_gpu(results), "", 2) +
            heading("The CPU side on " + cpu_name(results), results, "") + cpu_table(cases, most_cases);
   }
-  for (const std::string& device : devices) {
+  // On one screen, the first device has the first claim to the lines, and comes last.
+  const bool brief = most_cases != kAllCases;
+  std::vector<std::string> order = devices;
+  if (brief) std::ranges::reverse(order);
+  for (const std::string& device : order) {
     if (!text.empty()) text += '\n';
     text += heading(gpu_name(results.machine, device, devices.size() > 1) + " against " + cpu_name(results),
                     results, device);
     Cases own = cases;
+    std::size_t most = most_cases;
     // A further device need not have a contender for every workload.
     if (device != devices.front()) {
+      if (brief) most -= std::min(most, cases.size());
       std::erase_if(own, [&](const CaseRows& group) {
         return std::ranges::count(group.rows, device, &Measurement::device) == 0;
       });
     }
-    text += SpeedupTable(own, device).text(most_cases);
+    text += SpeedupTable(own, device).text(most);
   }
   return text + caveats(results);
 }

@@ -65,6 +65,20 @@ TEST_F(Table, ManyCasesFitAScreenAndEndWithTheAnswer) {
   EXPECT_THAT(text.substr(text.rfind('\n', text.size() - 2)), HasSubstr("geometric mean of 2 workloads"));
 }
 
+TEST_F(Table, AFurtherDeviceTakesNoLineOfTheScreenFromTheFirst) {
+  for (int n = 1; n < 30; ++n) add_case("sort", n, n);
+  for (Measurement other : std::vector(results.measurements)) {
+    if (other.device != "cuda") continue;
+    other.contender.replace(0, other.device.size(), "opencl");
+    other.device = "opencl";
+    results.measurements.push_back(other);
+  }
+  const std::string text = render_brief(analysed(), nullptr, 64);
+  EXPECT_LE(occurrences(text, "\n"), 64);
+  EXPECT_EQ(occurrences(text, "cases are shown"), 1);
+  EXPECT_LT(text.find("cases are shown"), text.find("Example GPU (cuda)"));
+}
+
 TEST_F(Table, ACaseShowsItsRowsAndLadder) {
   row("cpu/naive").sliced = true;
   row("cpu/naive").slice_fraction = 0.25;
