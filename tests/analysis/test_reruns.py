@@ -9,7 +9,8 @@ ROOT = Path(__file__).parents[2]
 
 
 def test_the_documented_coverage_is_that_of_the_recorded_reruns():
-    runs = [Results.read(path).speedups for path in sorted((ROOT / "paper-data/reruns").glob("*.json"))]
+    files = sorted((ROOT / "paper-data/reruns").glob("*.json"))
+    runs = [Results.analyse(Results.read(path).to_dict()).speedups for path in files]
     covered = [
         first.low <= second.ratio <= first.high
         for earlier, later in itertools.pairwise(runs)
