@@ -32,19 +32,19 @@ double lag(const Measurement& row, std::span<const Runner> field) {
 }
 
 /// Copies cost every contender the same, so its row without them shows best whether it can win with them.
-const Measurement& telling_row(const Measurement& row, std::span<const Runner> field) {
-  if (row.transfer == kOverlapped) return row;
+const Measurement* telling_row(const Measurement& row, std::span<const Runner> field) {
+  if (row.transfer == kOverlapped) return &row;
   const auto resident = std::ranges::find_if(field, [&](const Runner& other) {
     return other.row->contender == row.contender && other.row->threads == row.threads &&
            other.row->transfer == kResident;
   });
-  return resident == field.end() ? row : *resident->row;
+  return resident == field.end() ? &row : resident->row;
 }
 
 }  // namespace
 
 bool is_in_the_race(const Measurement& row, std::span<const Runner> field) {
-  const Measurement& telling = telling_row(row, field);
+  const Measurement& telling = *telling_row(row, field);
   const double clear = telling.pilot_seconds.size() < kTellingCalls ? kEarlyClearLead : kClearLead;
   return in_case_arithmetic(row) && lag(telling, field) <= clear;
 }
@@ -55,7 +55,7 @@ bool joins_pilot(const Runner& runner, std::span<const Runner> field, int round,
   const bool early = std::cmp_less(round, kTellingCalls);
   // One hiccup must not put a quick row out of the race.
   if (early && spent < budget / 10) return true;
-  const bool decides = &telling_row(*runner.row, field) == runner.row;
+  const bool decides = telling_row(*runner.row, field) == runner.row;
   return decides && is_in_the_race(*runner.row, field) && (early || spent < budget / 2);
 }
 

@@ -17,4 +17,5 @@ def test_the_documented_coverage_is_that_of_the_recorded_reruns():
         for first, second in zip(earlier, later, strict=True)
     ]
     assert sum(covered) >= 0.9 * len(covered)
-    assert f"in {sum(covered)} of {len(covered)} pairs" in (ROOT / "docs/findings.md").read_text(encoding="utf-8")
+    findings = (ROOT / "docs/findings.md").read_text(encoding="utf-8")
+    assert f"in {sum(covered)} of {len(covered)} pairs" in findings

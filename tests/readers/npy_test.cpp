@@ -184,7 +184,7 @@ TEST(NpyWriter, WritesAnAlignedFileThatReadsBack) {
   std::vector<double> found(6);
   file.read(std::span(found));
   EXPECT_THAT(found, ElementsAre(1, -2, 3, 4, 5, 6));
-  EXPECT_THROW(write_npy(folder / "absent" / "out.npy", view), InputError);
+  EXPECT_THROW(write_npy(folder / "out.npy" / "below.npy", view), InputError);
 }
 
 }  // namespace

@@ -154,11 +154,11 @@ TEST_F(Audit, DifferentMachines) {
 }
 
 TEST_F(Audit, ASharedOrSlowedCpuIsNamedAndAccusesNobody) {
-  row("cpu/tuned").host_load = HostLoad{0.5, 1.1};
+  row("cpu/tuned").host_load = HostLoad{0.5, 1.05};
   EXPECT_EQ(codes(), Codes{});
   row("cpu/tuned").host_load = HostLoad{13, 1.6};
   row("cpu/tuned").busy_cores = 3;
-  EXPECT_EQ(codes(), (Codes{"shared-cpu", "slowed-cpu"}));
+  EXPECT_EQ(codes(), (Codes{"noisy", "shared-cpu", "slowed-cpu"}));
   EXPECT_TRUE(speedup().qualified);
 }
 
