@@ -206,9 +206,9 @@ std::vector<Warning> audit_machine(const Provenance& provenance, const Machine& 
   return found.take();
 }
 
-std::vector<Warning> audit(const Comparison& comparison) {
+std::vector<Warning> audit(const Comparison& comparison, const std::vector<Warning>& handicaps) {
   Findings found;
-  found.add(handicaps(comparison));
+  found.add(handicaps);
   for (const auto check : {unverified, failed_contender, skipped_library, different_arithmetic, row_warnings,
                            small_case, warm_cache, noisy_samples}) {
     check(comparison.cpu, found);

@@ -7,8 +7,8 @@
 
 namespace fairspeed {
 
-/// Every warning about one speedup, each once, with its handicaps first.
-std::vector<Warning> audit(const Comparison& comparison);
+/// Every warning about one speedup, each once, starting with the `handicaps` that it was found to have.
+std::vector<Warning> audit(const Comparison& comparison, const std::vector<Warning>& handicaps);
 
 /// Every warning about a case: those of its speedups and rows, and about a CPU side that is in no speedup.
 std::vector<Warning> audit_case(const Results& results, const CaseRows& group);

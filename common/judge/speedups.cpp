@@ -68,9 +68,10 @@ Speedup speedup_of(const Results& results, const CaseRows& group, const Side& cp
     }
   }
   const Comparison comparison{results.provenance, results.machine, group, cpu, gpu, speedup};
-  for (const Warning& handicap : handicaps(comparison)) add_once(speedup.unqualified_by, handicap.code);
+  const std::vector<Warning> found = handicaps(comparison);
+  for (const Warning& handicap : found) add_once(speedup.unqualified_by, handicap.code);
   speedup.qualified = speedup.unqualified_by.empty();
-  speedup.warnings = audit(comparison);
+  speedup.warnings = audit(comparison, found);
   return speedup;
 }
 

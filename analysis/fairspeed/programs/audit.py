@@ -58,8 +58,9 @@ def _cpu_side(entrant: Entrant, others: Sequence[Entrant], machine: Machine) -> 
         cores = machine.cpu.cores_usable
         yield AuditWarning("one-core", f"it kept {entrant.busy_cores:.1f} of {cores} cores busy")
     # The program may follow a launcher, such as env or taskset.
-    for word in entrant.command.filled(entrant.values):
-        if Path(word).name == entrant.command.name or word == entrant.command.filled(entrant.values)[0]:
+    words = entrant.command.filled(entrant.values)
+    for word in words:
+        if Path(word).name == entrant.command.name or word == words[0]:
             found = shutil.which(word)
             if evidence := found and unoptimised.evidence(Path(found)):
                 yield AuditWarning(UNOPTIMISED, f"it seems to be built without optimisation: {evidence}")
