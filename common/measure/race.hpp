@@ -11,6 +11,11 @@
 
 namespace fairspeed {
 
+// Rough shares of a case's time, for showing progress.
+inline constexpr double kPilotStarts = 0.3;
+inline constexpr double kRoundsStart = 0.45;
+inline constexpr double kRoundsEnd = 0.9;
+
 /// A row, and what is needed to go on measuring it.
 struct Lane {
   Measurement* row = nullptr;

@@ -11,11 +11,6 @@
 namespace fairspeed {
 namespace {
 
-// Rough shares of a case's time, for showing progress.
-constexpr double kPilotStarts = 0.3;
-constexpr double kRoundsStart = 0.45;
-constexpr double kRoundsEnd = 0.9;
-
 // Asking for a GPU's clocks can take longer than a turn.
 constexpr std::size_t kTurnsPerClockReading = 8;
 

@@ -11,7 +11,6 @@
 namespace fairspeed {
 namespace {
 
-constexpr double kShareOfCase = 0.3;
 // A first call pays for loading its code, and on a GPU maybe for compiling it. Only one that takes longer
 // than this is slow in itself.
 constexpr double kLongestCpuWarmUp = 0.05;
@@ -35,7 +34,7 @@ class Start {
     std::ranges::stable_partition(order, [](const Lane* lane) { return is_tuned_or_library(*lane->row); });
     const Lane* previous = nullptr;
     for (Lane* lane : order) {
-      race_.fraction += kShareOfCase / static_cast<double>(order.size());
+      race_.fraction += kPilotStarts / static_cast<double>(order.size());
       race_.attempt(*lane, "setting up", [&] { set_up(*lane, previous); });
       race_.attempt(*lane, "verifying", [&] { first_calls(*lane); });
       save(*lane);
