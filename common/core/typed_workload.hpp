@@ -20,9 +20,11 @@
 //   static constexpr auto sliced_by = &W::member;       the count of items that cost alike; see Case::slice
 //   static constexpr auto split_by = &W::member;        the count of independent items; see Case::split
 //
+// Where the case decides which member counts, the last two may name a function `Index& member()` instead.
 // `verify` may take a third argument, `std::string_view arithmetic = {}`; see Case::verify_in.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -123,7 +125,8 @@ class TypedCase final : public Case {
 
   Index slice_items() const override {
     if constexpr (requires { W::sliced_by; }) {
-      return problem_.*W::sliced_by;
+      W copy = problem_;
+      return std::invoke(W::sliced_by, copy);
     } else {
       return 0;
     }
@@ -131,13 +134,14 @@ class TypedCase final : public Case {
 
   std::shared_ptr<const Case> slice([[maybe_unused]] Index items) const override {
     W smaller = problem_;
-    if constexpr (requires { W::sliced_by; }) smaller.*W::sliced_by = items;
+    if constexpr (requires { W::sliced_by; }) std::invoke(W::sliced_by, smaller) = items;
     return std::make_shared<TypedCase>(std::move(smaller));
   }
 
   Index split_items() const override {
     if constexpr (requires { W::split_by; }) {
-      return problem_.*W::split_by;
+      W copy = problem_;
+      return std::invoke(W::split_by, copy);
     } else {
       return 0;
     }
@@ -145,7 +149,7 @@ class TypedCase final : public Case {
 
   std::shared_ptr<const Case> split([[maybe_unused]] Index items) const override {
     W smaller = problem_;
-    if constexpr (requires { W::split_by; }) smaller.*W::split_by = items;
+    if constexpr (requires { W::split_by; }) std::invoke(W::split_by, smaller) = items;
     return std::make_shared<TypedCase>(std::move(smaller));
   }
 
