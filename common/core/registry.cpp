@@ -8,6 +8,7 @@
 #include <cctype>
 #include <cstdlib>
 #include <map>
+#include <ranges>
 #include <tuple>
 
 #include "common/core/environment.hpp"
@@ -70,26 +71,49 @@ Registry Registry::with_builtins(const std::vector<std::string>& plugins) {
       if (dlsym(dlopen(module.c_str(), RTLD_LAZY), "fairspeed_plugin") != nullptr) registry.load(module);
     }
   }
-  for (const std::string& plugin : plugins) registry.load(plugin);
   for (const Contender& contender : registry.contenders_) registry.workload(contender.workload);
+  for (const Workload& workload : registry.workloads_) registry.built_in_workloads_.insert(workload.name);
+  registry.built_in_contenders_ = registry.contenders_.size();
+
+  // A plugin's contenders may come before the workload that hides their built-in namesakes.
+  registry.loads_plugins_ = true;
+  for (const std::string& plugin : plugins) registry.load(plugin);
+  registry.loads_plugins_ = false;
+  for (const Contender& contender : registry.contenders_ | std::views::drop(registry.built_in_contenders_)) {
+    registry.workload(contender.workload);
+    registry.check_new(contender, 0, registry.built_in_contenders_);
+  }
   return registry;
 }
 
 void Registry::add(DeviceKind device) { add_named(devices_, std::move(device), "device"); }
 
-void Registry::add(Workload workload) { add_named(workloads_, std::move(workload), "workload"); }
+void Registry::add(Workload workload) {
+  if (built_in_workloads_.erase(workload.name) == 0) {
+    return add_named(workloads_, std::move(workload), "workload");
+  }
+  for (Contender& contender : contenders_ | std::views::take(built_in_contenders_)) {
+    if (contender.workload == workload.name) contender.workload.clear();
+  }
+  Workload& hidden = *std::ranges::find(workloads_, workload.name, &Workload::name);
+  hidden = std::move(workload);
+}
 
 void Registry::add(Contender contender) {
   if (contender.name.size() <= contender.device().size() + 1) {
     throw InputError(fmt::format("the contender name '{}' is not of the form device/name", contender.name));
   }
   check_plain_name("device", contender.device());
-  for (const Contender& other : contenders_) {
-    if (other.workload == contender.workload && other.name == contender.name) {
+  check_new(contender, loads_plugins_ ? built_in_contenders_ : 0, contenders_.size());
+  contenders_.push_back(std::move(contender));
+}
+
+void Registry::check_new(const Contender& contender, std::size_t first, std::size_t last) const {
+  for (std::size_t i = first; i < last; ++i) {
+    if (contenders_[i].workload == contender.workload && contenders_[i].name == contender.name) {
       throw InputError(fmt::format("{} of {} is registered twice", contender.name, contender.workload));
     }
   }
-  contenders_.push_back(std::move(contender));
 }
 
 void Registry::load(const std::filesystem::path& library) {

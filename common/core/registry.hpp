@@ -14,7 +14,8 @@
 namespace fairspeed {
 
 /// Every known device, workload and contender. References into it stay valid as it grows.
-/// Adding a duplicate or malformed name throws InputError.
+/// Adding a duplicate or malformed name throws InputError. But a user's workload hides the built-in one of
+/// its name, with that one's contenders, so that a new built-in workload breaks nobody's own.
 class Registry {
  public:
   /// A registry with the built-in modules and then the given plugins.
@@ -38,9 +39,15 @@ class Registry {
   const std::vector<std::string>& load_failures() const { return load_failures_; }
 
  private:
+  /// Throws InputError if one of the contenders in [first, last) has the same workload and name.
+  void check_new(const Contender& contender, std::size_t first, std::size_t last) const;
+
   std::deque<DeviceKind> devices_;
   std::deque<Workload> workloads_;
   std::deque<Contender> contenders_;
+  std::set<std::string> built_in_workloads_;  ///< Those that are not hidden.
+  std::size_t built_in_contenders_ = 0;       ///< They come first. A hidden one has no workload.
+  bool loads_plugins_ = false;
   std::set<void*> entry_points_;
   std::vector<std::string> load_failures_;
 };

@@ -16,6 +16,20 @@ TEST(Registry, ADuplicateNameIsAnError) {
   EXPECT_THROW(registry.add(Contender{.workload = "w", .name = "cpu/a"}), InputError);
 }
 
+TEST(Registry, AUsersWorkloadHidesTheBuiltInOneOfItsName) {
+  Registry registry = Registry::with_builtins();
+  const std::string name = registry.workloads().front()->name;
+  const std::size_t count = registry.workloads().size();
+  EXPECT_THROW(registry.add(Contender{.workload = name, .name = "cpu/tuned"}), InputError);
+
+  registry.add(Workload{.name = name, .summary = "mine"});
+  registry.add(Contender{.workload = name, .name = "cpu/tuned"});
+  EXPECT_EQ(registry.workload(name).summary, "mine");
+  EXPECT_EQ(registry.workloads().size(), count);
+  EXPECT_EQ(registry.contenders(name).size(), 1);
+  EXPECT_THROW(registry.add(Workload{.name = name}), InputError);
+}
+
 TEST(Registry, AMalformedNameIsAnError) {
   Registry registry;
   EXPECT_THROW(registry.add(Workload{.name = "../w"}), InputError);
