@@ -131,12 +131,28 @@ TEST(Npy, NeverAcceptsValuesThatTheTypeCannotApproach) {
   expect_refused<double>(scalar("<f16", 0x1p2000L), "range of float64", kAllowed);
 }
 
-TEST(Npy, AdvisesRanksAndNoCastForKeysThatAreNotIntegers) {
+TEST(Npy, AdvisesNoCastForKeysThatAreNotIntegers) {
   for (const float key : {1.5F, -0.25F}) {
     EXPECT_THAT(
         [&] { values_of<std::uint32_t>(scalar("<f4", key), Rounding::allowed); },
-        ThrowsMessage<InputError>(testing::AllOf(HasSubstr("its rank"), testing::Not(HasSubstr("astype")))));
+        ThrowsMessage<InputError>(testing::AllOf(HasSubstr("whole"), testing::Not(HasSubstr("astype")))));
   }
+}
+
+TEST(Npy, ReadsIntegersOf64BitsExactly) {
+  EXPECT_THAT(values_of<std::uint64_t>(scalar("<u8", ~0ULL)), ElementsAre(~0ULL));
+  EXPECT_THAT(values_of<std::int64_t>(scalar("<i8", -(1LL << 62) - 1)), ElementsAre(-(1LL << 62) - 1));
+  expect_refused<std::int64_t>(scalar("<u8", 1ULL << 63), "range of int64");
+}
+
+TEST(Npy, KeepsNanAndInfinityOnRequest) {
+  const test::TemporaryDirectory folder;
+  const NpyFile file(folder.write("odd.npy", npy("<f4", "2,") + bytes_of<float>({-INFINITY, NAN})));
+  std::vector<double> values(2);
+  file.read(std::span(values), Rounding::exact, NonFinite::kept);
+  EXPECT_THAT(values, ElementsAre(-INFINITY, testing::IsNan()));
+  EXPECT_TRUE(file.holds_nan());
+  EXPECT_FALSE(NpyFile(folder.write("large.npy", scalar("<f4", INFINITY))).holds_nan());
 }
 
 TEST(Npy, NamesTheCauseForOtherFiles) {

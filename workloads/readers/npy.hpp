@@ -13,6 +13,8 @@ namespace fairspeed {
 
 /// Whether a value may become the nearest one of a floating-point type that cannot hold it exactly.
 enum class Rounding { exact, allowed };
+/// Whether a floating-point type takes NaN and infinity.
+enum class NonFinite { refused, kept };
 
 /// A NumPy file, or a .npz of one array. Every error is an InputError that names the file and the cause.
 class NpyFile {
@@ -35,10 +37,14 @@ class NpyFile {
 
   /// Fills `values`, of `elements()` elements, in row-major order, whatever the stored order, byte order and
   /// type. Refuses NaN and infinity, and any value that `T` cannot hold exactly; with `Rounding::allowed`, a
-  /// floating-point `T` takes any value in its range. `T` is std::uint32_t, float, double or
+  /// floating-point `T` takes any value in its range. `T` is an integer of 32 or 64 bits, float, double or
   /// std::complex<float>. Needs little memory besides `values`.
   template <class T>
-  void read(std::span<T> values, Rounding rounding = Rounding::exact) const;
+  void read(std::span<T> values, Rounding rounding = Rounding::exact,
+            NonFinite non_finite = NonFinite::refused) const;
+
+  /// Whether a file of real numbers holds a NaN. Reads all of it.
+  bool holds_nan() const;
 
  private:
   [[noreturn]] void refuse(std::string_view cause) const;

@@ -64,11 +64,14 @@ enum class Loss { none, rounded, out_of_range, imaginary, not_finite };
 
 template <class T>
 Loss narrow(Wide number, T& value) {
-  if (!std::isfinite(number)) return Loss::not_finite;
+  if (!std::isfinite(number)) {
+    if constexpr (std::is_floating_point_v<T>) value = static_cast<T>(number);
+    return Loss::not_finite;
+  }
   if (number < std::numeric_limits<T>::lowest() || number > std::numeric_limits<T>::max()) {
     return Loss::out_of_range;
   }
-  value = static_cast<T>(static_cast<double>(number));
+  value = std::is_integral_v<T> ? static_cast<T>(number) : static_cast<T>(static_cast<double>(number));
   return value == number ? Loss::none : Loss::rounded;
 }
 
@@ -85,21 +88,11 @@ Loss narrow(Wide real, Wide imaginary, std::complex<float>& value) {
   return loss;
 }
 
-template <class T>
-constexpr std::string_view numpy_name() {
-  if (std::is_same_v<T, std::uint32_t>) return "uint32";
-  if (std::is_same_v<T, float>) return "float32";
-  return std::is_same_v<T, double> ? "float64" : "complex64";
-}
-
-std::string explain(Loss loss, std::string_view type) {
+std::string explain(Loss loss, std::string_view type, bool whole) {
   if (loss == Loss::not_finite) return "is not finite; remove NaN and infinity, as numpy.nan_to_num does";
   if (loss == Loss::imaginary) return fmt::format("is complex, but real {} values are needed", type);
   // A cast to integers would merge or wrap the keys, and so time another problem.
-  if (type == numpy_name<std::uint32_t>()) {
-    return "is not a whole number in the range of uint32; to keep the order, replace each value by its rank "
-           "among all of them, as numpy.unique(values, return_inverse=True)[1] does";
-  }
+  if (whole) return fmt::format("is not a whole number in the range of {}", type);
   if (loss == Loss::out_of_range) return fmt::format("is outside the range of {}", type);
   return fmt::format("would change as {0}; to accept that, save array.astype(numpy.{0})", type);
 }
@@ -147,11 +140,12 @@ class StoredOrder {
 }  // namespace
 
 template <class T>
-void NpyFile::read(std::span<T> values, Rounding rounding) const {
+void NpyFile::read(std::span<T> values, Rounding rounding, NonFinite non_finite) const {
   if (std::ssize(values) != elements()) throw std::logic_error("NpyFile::read needs room for every element");
   const Index parts = kind_ == Kind::complex ? 2 : 1;
   const auto widen_block = widener(kind_, element_bytes_ / parts);
   const Loss accepted = rounding == Rounding::allowed && !std::is_integral_v<T> ? Loss::rounded : Loss::none;
+  const bool keeps_non_finite = non_finite == NonFinite::kept && std::is_floating_point_v<T>;
 
   std::ifstream file(source_.path(), std::ios::binary);
   file.seekg(data_offset_);
@@ -166,17 +160,35 @@ void NpyFile::read(std::span<T> values, Rounding rounding) const {
       const Wide real = numbers[i * parts];
       const Wide imaginary = parts == 2 ? numbers[i * parts + 1] : 0;
       const Loss loss = narrow(real, imaginary, values[order.position()]);
-      if (loss <= accepted) continue;
+      if (loss <= accepted || (loss == Loss::not_finite && keeps_non_finite)) continue;
       const std::string rest = parts == 2 ? fmt::format("{:+}j", static_cast<double>(imaginary)) : "";
       refuse(fmt::format("element {} ({}{}) {}", order.position(), number_text(real), rest,
-                         explain(loss, numpy_name<T>())));
+                         explain(loss, facts_of(dtype_of<T>()).numpy, std::is_integral_v<T>)));
     }
   }
 }
 
-template void NpyFile::read(std::span<std::uint32_t>, Rounding) const;
-template void NpyFile::read(std::span<float>, Rounding) const;
-template void NpyFile::read(std::span<double>, Rounding) const;
-template void NpyFile::read(std::span<std::complex<float>>, Rounding) const;
+bool NpyFile::holds_nan() const {
+  if (kind_ != Kind::real) return false;
+  std::ifstream file(source_.path(), std::ios::binary);
+  file.seekg(data_offset_);
+  std::vector<char> bytes(kBlockElements * element_bytes_);
+  std::vector<Wide> numbers;
+  for (Index left = elements(); left > 0; left -= kBlockElements) {
+    numbers.resize(std::min(left, kBlockElements));
+    if (!file.read(bytes.data(), std::ssize(numbers) * element_bytes_)) refuse("could not be read to its end");
+    widener(kind_, element_bytes_)(bytes.data(), swap_bytes_, numbers);
+    if (std::ranges::any_of(numbers, [](Wide number) { return std::isnan(number); })) return true;
+  }
+  return false;
+}
+
+template void NpyFile::read(std::span<std::int32_t>, Rounding, NonFinite) const;
+template void NpyFile::read(std::span<std::int64_t>, Rounding, NonFinite) const;
+template void NpyFile::read(std::span<std::uint64_t>, Rounding, NonFinite) const;
+template void NpyFile::read(std::span<std::uint32_t>, Rounding, NonFinite) const;
+template void NpyFile::read(std::span<float>, Rounding, NonFinite) const;
+template void NpyFile::read(std::span<double>, Rounding, NonFinite) const;
+template void NpyFile::read(std::span<std::complex<float>>, Rounding, NonFinite) const;
 
 }  // namespace fairspeed
