@@ -18,7 +18,8 @@
 //   FAIRSPEED_CONTENDER(W, "cpu/tuned", Tier::tuned, for_types<Tuned, Types<float, double>>);
 //
 // A contender that names no types takes them all, unless the workload lists fewer as `PlainElements`: those
-// that its `Buffers` are declared in.
+// that its `Buffers` are declared in. The workload's `skip_unless_plain()`, if it has one, may spare such a
+// contender other cases too.
 //
 // `Traits` may follow as a last argument.
 #pragma once
@@ -112,12 +113,16 @@ Contender make_contender(std::string name, Tier tier, Code code, Traits traits =
                 "a contender is void(const W&, const W::Buffers&, Context&), or with_setup<Class> where the "
                 "constructor and run() both take those");
   if constexpr (requires { typename Code::Taken; }) traits.types = Code::Taken::all();
+  const bool plain = traits.types.empty();
   if constexpr (requires { typename W::PlainElements; }) {
-    if (traits.types.empty()) traits.types = W::PlainElements::all();
+    if (plain) traits.types = W::PlainElements::all();
   }
-  const auto set_up = [code](const Case& of, Views views, Context& context) -> std::unique_ptr<Instance> {
+  const auto set_up = [code, plain](const Case& of, Views views, Context& context) -> std::unique_ptr<Instance> {
     const auto* problem = static_cast<const W*>(of.typed(typeid(W)));
     if (problem == nullptr) throw std::logic_error("written for another workload of the same name");
+    if (plain) {
+      if constexpr (requires { problem->skip_unless_plain(); }) problem->skip_unless_plain();
+    }
 #ifndef __OPTIMIZE__
     context.warn("debug-build", "it was compiled without optimisation");
 #endif
