@@ -3,6 +3,8 @@
 set(FAIRSPEED_CUDA AUTO CACHE STRING "Build the CUDA contenders: ON, OFF, or AUTO (if nvcc is found)")
 set(FAIRSPEED_WITH_CUDA OFF)
 if(FAIRSPEED_CUDA AND NOT DEFINED ENV{CUDACXX})
+  # A plugin is compiled as fairspeed was, where that compiler is at hand.
+  include(${CMAKE_CURRENT_LIST_DIR}/cuda_compilers.cmake OPTIONAL)
   find_program(CMAKE_CUDA_COMPILER nvcc PATHS /usr/local/cuda/bin)
 endif()
 if(NOT FAIRSPEED_CUDA OR (FAIRSPEED_CUDA STREQUAL "AUTO" AND NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX}))
@@ -10,17 +12,25 @@ if(NOT FAIRSPEED_CUDA OR (FAIRSPEED_CUDA STREQUAL "AUTO" AND NOT CMAKE_CUDA_COMP
   return()
 endif()
 
-# For the card that is present; without one, for sm_90, with sm_75 PTX for every other card.
-if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  execute_process(COMMAND nvidia-smi --list-gpus RESULT_VARIABLE no_card OUTPUT_QUIET ERROR_QUIET)
-  if(no_card)
-    set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90-real" CACHE STRING "CUDA architectures")
-  else()
-    set(CMAKE_CUDA_ARCHITECTURES native CACHE STRING "CUDA architectures")
-  endif()
+# The choice stays out of the cache, where it would pass for the user's at the next configuration.
+include(${CMAKE_CURRENT_LIST_DIR}/cuda_architectures.cmake)
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  set(CMAKE_CUDA_ARCHITECTURES "$ENV{CUDAARCHS}")
 endif()
+if(CMAKE_CUDA_ARCHITECTURES MATCHES "^(native)?$")
+  set(compilers ${CMAKE_CUDA_COMPILER} $ENV{CUDACXX})
+  list(GET compilers 0 compiler)
+  fairspeed_cuda_architectures(CMAKE_CUDA_ARCHITECTURES ${compiler})
+endif()
+fairspeed_use_all_of_hopper(CMAKE_CUDA_ARCHITECTURES)
+message(STATUS "fairspeed: building CUDA for ${CMAKE_CUDA_ARCHITECTURES}")
 
 enable_language(CUDA)
+# nvcc's host compiler may have a C library of its own, as conda's has. Everything is linked against the C++ compiler's.
+if(CMAKE_CUDA_HOST_COMPILER)
+  set(CMAKE_CUDA_HOST_LINK_LAUNCHER ${CMAKE_CXX_COMPILER})
+  set(CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES ${CMAKE_CUDA_HOST_IMPLICIT_LINK_DIRECTORIES})
+endif()
 # Debian 12's CMake does not know this flag.
 if(CMAKE_VERSION VERSION_LESS 3.25.2)
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)

@@ -5,6 +5,8 @@ set(config ${PROJECT_BINARY_DIR}/lib/cmake/fairspeed)
 write_basic_package_version_file(${config}/fairspeed-config-version.cmake COMPATIBILITY AnyNewerVersion)
 configure_file(cmake/fairspeed-config.cmake ${config}/ COPYONLY)
 configure_file(cmake/cuda.cmake ${config}/ COPYONLY)
+configure_file(cmake/cuda_architectures.cmake ${config}/ COPYONLY)
+configure_file(cmake/cuda_compilers.cmake.in ${config}/cuda_compilers.cmake @ONLY)
 install(DIRECTORY ${config} DESTINATION lib/cmake)
 
 file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} common/core/*.hpp workloads/readers/*.hpp

@@ -5,6 +5,8 @@ root=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
 FAIRSPEED_BUILD_DIR=$(realpath -m "${FAIRSPEED_BUILD_DIR:-$root/build}")
 FAIRSPEED_ENV=$(realpath -m "${FAIRSPEED_ENV:-$FAIRSPEED_BUILD_DIR/env}")
 export FAIRSPEED_BUILD_DIR FAIRSPEED_ENV
+# Where scripts/setup-cuda puts a toolkit from conda-forge. The build trees inside this one share it.
+export fairspeed_toolkit=${fairspeed_toolkit:-$FAIRSPEED_BUILD_DIR/cuda}
 export PATH=$FAIRSPEED_ENV/bin:$PATH
 
 say() { printf 'fairspeed: %s\n' "$*" >&2; }
@@ -15,6 +17,9 @@ die() {
 }
 
 have() { command -v "$1" >/dev/null; }
+
+# at_least VERSION LEAST. An empty version is less than any.
+at_least() { [[ -n $1 ]] && printf '%s\n' "$2" "$1" | sort --version-sort --check=quiet; }
 
 # Runs a command, and shows its output only if it fails.
 quietly() {

@@ -16,7 +16,7 @@ inline std::vector<Warning> handicaps_of(int card, int compiled_for) {
     const std::string own = std::to_string(card);
     found.push_back({"old-gpu-code", "this sm_" + own + " card runs code that was compiled for sm_" +
                                          std::to_string(compiled_for) +
-                                         "; build again with -DCMAKE_CUDA_ARCHITECTURES=" + own});
+                                         "; build again with FAIRSPEED_CARDS=" + own});
   }
   // The driver reads it once for the whole process, so it cannot be hidden from built-in contenders alone.
   if (const char* blocking = std::getenv("CUDA_LAUNCH_BLOCKING"); blocking != nullptr && *blocking == '1') {

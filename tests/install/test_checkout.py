@@ -103,8 +103,11 @@ def test_options_bring_python_and_opencl(script):
     assert "fairspeed-python" in script("plot", "--help").asked
 
 
-def test_submit_gets_the_whole_product(script):
-    assert script("submit", "missing.toml", status=2).asked == {"product"}
+def test_submit_gets_the_whole_product_for_its_nodes_cards(script, checkout, tmp_path):
+    assert "product" not in script("submit", "missing.toml", status=2).asked
+    (checkout / "scripts/build").write_text(f'#!/bin/sh\necho "$@" $FAIRSPEED_CARDS >"{tmp_path}/asked"\n')
+    (tmp_path / "plan.toml").write_text('[target.a]\ngpus = "a100:1"\n[target.b]\ngpus = "l40s:1"\n')
+    assert script("submit", "plan.toml", "--cards").asked == {"product", "80", "89"}
 
 
 def test_a_new_workload_is_built_when_it_is_named(script, checkout):

@@ -14,6 +14,7 @@ from fairspeed import _core
 from fairspeed.errors import InputError
 from fairspeed.plans import output, slurm
 from fairspeed.plans.arrays import cluster_progress, in_queue, submit_array
+from fairspeed.plans.cards import architectures_of
 from fairspeed.plans.local import local_progress, run_here
 from fairspeed.plans.merge import merge
 from fairspeed.plans.plan import Plan
@@ -35,10 +36,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     action.add_argument("--dry-run", action="store_true", help="show the jobs and their time; start nothing")
     action.add_argument("--status", action="store_true", help="show progress and merge; start nothing")
     action.add_argument("--wait", action="store_true", help="wait for Slurm's jobs to end, and merge")
+    parser.add_argument(
+        "--cards", action="store_true", help="print the nodes' GPU architectures; start nothing"
+    )
 
 
 def main(args: argparse.Namespace) -> int:
     plan = Plan.read(args.plan)
+    if args.cards:
+        print(*architectures_of(plan))
+        return 0
     parts = plan.chosen([name.strip() for names in args.part for name in names.split(",")])
     works = [work for part in parts for work in work_of(plan, part)]
     study: Path = args.out or Path("results", args.plan.stem)

@@ -40,6 +40,14 @@ def array_limit() -> int:
     return limit
 
 
+def gpu_types(partitions: str) -> list[str]:
+    """The type of each kind of GPU in these partitions, or in all. It is empty where the site gives none."""
+    listed = _call(
+        "sinfo", "--noheader", "--all", "--format=%G", *[f"--partition={partitions}"] * bool(partitions)
+    )
+    return re.findall(r"\bgpu(?::([^:,(\s]+))?:\d+", listed)
+
+
 def check(target: Target) -> None:
     """Raises InputError if Slurm would refuse the target's jobs. Submits nothing."""
     try:

@@ -27,6 +27,7 @@ class Target:
     options: list[str]
     setup: list[str]
     has_gpu: bool
+    gpu_type: str
     limit_seconds: int | None
     cases_per_job: int | None
     against: str | None
@@ -53,6 +54,7 @@ class Target:
             options + _more_options(table),
             _setup(table),
             gpus != "0" or against is not None,
+            gpus.rpartition(":")[0],
             seconds,
             table.count("cases_per_job", 1_000_000),
             against,
