@@ -1,10 +1,13 @@
+from pathlib import Path
+
 import pytest
 
 from fairspeed import InputError
 from fairspeed.claims.claim import read_claim, select_claims, shipped_claims
 from fairspeed.claims.roofs import check_roofs
 from fairspeed.model.published import lee2010
-from made_up import WORKLOADS
+
+WORKLOADS = {page.stem for page in (Path(__file__).parents[2] / "docs/workloads").glob("*.md")}
 
 
 def claim_from(tmp_path, content):
