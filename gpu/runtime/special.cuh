@@ -8,6 +8,11 @@ __device__ __forceinline__ float bare_exp2(float x) {
   return x;
 }
 
+__device__ __forceinline__ float bare_reciprocal(float x) {
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+
 __device__ __forceinline__ float bare_inverse_root(float x) {
   asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
   return x;

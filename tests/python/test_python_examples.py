@@ -48,6 +48,14 @@ def test_sort(run_script):
     assert re.search(r"cpu/numpy +\d", run_script(ROOT / "examples/sort.py", "2^14"))
 
 
+def test_fit_pca(run_script):
+    pytest.importorskip("scipy")
+    output = run_script(ROOT / "examples/fit_pca.py", "2000")
+    line, network = map(float, re.findall(r"^Mean squared error .*: (\S+)$", output, re.MULTILINE))
+    assert network < line / 2
+    assert re.search(r"\d s  cpu/numpy", output) and re.search(r"\d s  cpu/tuned", output)
+
+
 def test_triton_softmax(run_script, need_gpu):
     need_gpu("torch", "triton")
     output = run_script(ROOT / "examples/triton_softmax.py")
