@@ -4,6 +4,7 @@
 // A tile stays in registers. A warp reads rows of 16-byte vectors, as a copy would, and scans each row with
 // shuffles. Only the warps' totals go through shared memory.
 #include <algorithm>
+#include <type_traits>
 
 #include "common/core/typed_contender.hpp"
 #include "gpu/runtime/cuda.hpp"
@@ -16,10 +17,12 @@ namespace {
 
 constexpr int kThreads = 256;
 constexpr int kRows = 8;          ///< Vectors for each thread.
-constexpr int kBlocksAtOnce = 4;  ///< On a multiprocessor; this caps the registers.
 constexpr int kWindows = 3;       ///< A look back covers this many times 32 tiles.
 constexpr int kWarps = kThreads / kWarp;
 
+/// On a multiprocessor; this caps the registers, of which 64-bit integer additions need more.
+template <class T>
+constexpr int kBlocksAtOnce = std::is_integral_v<T> ? 3 : 4;
 template <class T>
 constexpr int kRowLength = kWarp * cuda::Wide<T>::kCount;
 template <class T>
@@ -100,7 +103,7 @@ __device__ void scan_tile(const T* __restrict__ x, T* __restrict__ sums, int siz
 }
 
 template <class T>
-__global__ void __launch_bounds__(kThreads, kBlocksAtOnce)
+__global__ void __launch_bounds__(kThreads, kBlocksAtOnce<T>)
     scan_tiles(const T* __restrict__ x, Index n, T* __restrict__ sums, const Board<Total<T>> board) {
   const Index first = Index{blockIdx.x} * kTile<T>;
   if (first + kTile<T> <= n) {

@@ -5,10 +5,9 @@ The module here that bears the workload's name lists them as CONTENDERS. One tha
 
 import argparse
 import importlib
+import os
 import sys
 from pathlib import Path
-
-import fairspeed
 
 HERE = Path(__file__).resolve()
 
@@ -38,6 +37,10 @@ def main() -> int:
     for flag in ("--once", "--overwrite", "--require-gpu"):
         parser.add_argument(flag, action="store_true")
     options = vars(parser.parse_args())
+
+    # It would hold the peers' OpenBLAS to an older kernel, and is read as soon as NumPy is imported.
+    os.environ.pop("OPENBLAS_CORETYPE", None)
+    import fairspeed
 
     workload, settings = options.pop("workload"), dict(options.pop("set"))
     contenders = importlib.import_module(workload).CONTENDERS
