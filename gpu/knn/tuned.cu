@@ -48,6 +48,13 @@ Plan plan(const Knn& problem) {
   return pads_much ? plan_tiling<Shallow>(problem) : plan_tiling<Wide>(problem);
 }
 
+/// At least twice what a round passes on average, and more for the long tail that a small k has. Where memory
+/// allows it is far more, for points that tie or lie closer together than the filter can tell.
+Index list_capacity(const Knn& problem) {
+  const Index least = 2 * kGrowth * (problem.k + 16);
+  return std::clamp(kBatchWords / problem.queries, least, 16 * least);
+}
+
 struct TileMemory {
   TileMemory(Index rows, int width, int depth, Context& context)
       : coordinates(context.allocate<float>(round_up(rows, width) * depth)),
@@ -64,8 +71,7 @@ class Tuned {
   Tuned(const Knn& problem, const Knn::Buffers& constants, Context& context)
       : plan_(plan(problem)),
         points_(problem, constants),
-        // Twice what a round passes on average, and more for the long tail that a small k has.
-        capacity_(2 * kGrowth * (problem.k + 16)),
+        capacity_(list_capacity(problem)),
         batch_size_(round_up(std::min(problem.queries, kBatchWords / std::max<Index>(capacity_, plan_.depth)),
                              plan_.tile_queries)),
         centre_(context.allocate<float>(problem.dim)),

@@ -20,6 +20,9 @@ using Values = cuda::Wide<float>;
 constexpr int kThreads = 128;
 constexpr int kBlocksAtOnce = 4;  ///< On a multiprocessor; this caps the registers.
 constexpr int kWaves = 4;
+constexpr int kTilesAhead = 2;
+/// With more coordinates, the tiles in flight already fill L2, and none is fetched ahead.
+constexpr int kMostFetchedDim = 8;
 constexpr int kTile = kThreads * Values::kCount;
 /// Units that share a reciprocal.
 constexpr int kSharing = 5;
@@ -77,9 +80,11 @@ __device__ Values gather(const FoldedRow row, const Values (&units)[kHidden]) {
   return sum;
 }
 
-/// The thread's coordinate d is at `x[d * kThreads]`.
+/// The thread's coordinate d is at `x[d * kThreads]`. It also brings those of `later` into L2, since too few
+/// warps fit on a multiprocessor to hide the latency of memory.
 template <bool kTanh>
-__device__ Values errors_of(const FoldedRow* rows, int dim, const Values* __restrict__ x) {
+__device__ Values errors_of(const FoldedRow* rows, int dim, const Values* __restrict__ x,
+                            const Values* later) {
   Values units[kHidden];
   start(rows[kEncodeBiases], units);
   spread(rows[way_in(0)], x[0], units);
@@ -93,6 +98,7 @@ __device__ Values errors_of(const FoldedRow* rows, int dim, const Values* __rest
   Values errors{};
 #pragma unroll 2
   for (int d = 0; d < dim; ++d) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(later + d * kThreads));
     const Values given = x[d * kThreads];
     const Values y = gather(rows[way_out(d)], units);
 #pragma unroll
@@ -114,7 +120,9 @@ __global__ void __launch_bounds__(kThreads, kBlocksAtOnce)
   float sum = 0;
   float excess = 0;
   for (Index tile = blockIdx.x; tile * kTile < n; tile += gridDim.x) {
-    const Values errors = errors_of<kTanh>(rows, net.dim, tiles + tile * net.dim * kThreads + threadIdx.x);
+    const auto own = [&](Index of) { return tiles + of * net.dim * kThreads + threadIdx.x; };
+    const Index later = net.dim <= kMostFetchedDim ? tile + kTilesAhead * gridDim.x : tile;
+    const Values errors = errors_of<kTanh>(rows, net.dim, own(tile), own(later * kTile < n ? later : tile));
     const int count = static_cast<int>(min(n - tile * kTile, Index{kTile})) - threadIdx.x * Values::kCount;
     float term = -excess;
 #pragma unroll

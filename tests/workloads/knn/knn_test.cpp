@@ -24,10 +24,11 @@ double distance(const NamedViews& views, Index query, Index id) {
   return sum;
 }
 
+/// The first five are the nearest, in order.
 std::vector<std::pair<double, Index>> ranking(const NamedViews& views, Index query) {
   std::vector<std::pair<double, Index>> all(views.at("points").shape[0]);
   for (Index id = 0; id < std::ssize(all); ++id) all[id] = {distance(views, query, id), id};
-  std::ranges::sort(all);
+  std::ranges::partial_sort(all, all.begin() + 5);
   return all;
 }
 
@@ -41,7 +42,8 @@ class Neighbours : public testing::TestWithParam<std::string> {
 
   /// The verifier allows for the cancellation in a library's distances. Ours have none.
   static void expect_exact(const std::function<double(Index point, Index d)>& coordinate) {
-    constexpr Index kPoints = 1500;
+    // Enough to overflow a GPU's list of the points that pass.
+    constexpr Index kPoints = 8000;
     constexpr Index kDim = 5;
     constexpr Index kNearest = 4;
     std::vector<float> points(kPoints * kDim);
@@ -52,10 +54,12 @@ class Neighbours : public testing::TestWithParam<std::string> {
                              fmt::format("k={}", kNearest),
                              {files.write(points, {kPoints, kDim}),
                               files.write(std::vector(points.end() - 3 * kDim, points.end()), {3, kDim})}};
-    expect_verified(test_case, GetParam(), [](const NamedViews& views) {
+    std::vector<std::vector<std::pair<double, Index>>> rankings;
+    expect_verified(test_case, GetParam(), [&](const NamedViews& views) {
       const Array<std::uint32_t> neighbours(views.at("neighbours"));
       for (Index query = 0; query < neighbours.shape()[0]; ++query) {
-        const auto best = ranking(views, query);
+        if (query == std::ssize(rankings)) rankings.push_back(ranking(views, query));
+        const auto& best = rankings[query];
         for (Index j = 0; j < kNearest; ++j) {
           EXPECT_NEAR(distance(views, query, neighbours[query * kNearest + j]), best[j].first,
                       1e-5 * best[j].first);
