@@ -1,6 +1,6 @@
-// Sorts a segment that fits in a core's cache: one counting pass cuts it into leaves of a few vectors, and a
-// sorting network finishes each leaf. A network is not stable, so with a payload it sorts tags, each of which
-// is the key's remaining bits above its slot in the leaf.
+// Sorts a segment that fits in a core's cache: one pass deals words into leaves, and a sorting network
+// finishes each leaf. The words are the keys' codes if those are 32 bits and all that there is to sort, and
+// otherwise tags.
 
 // Included once for each SIMD target.
 #if defined(FAIRSPEED_SORT_IN_CACHE) == defined(HWY_TARGET_TOGGLE)
@@ -13,111 +13,250 @@
 #include <hwy/highway.h>
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
 #include <numeric>
+#include <vector>
 
-#include "cpu/sort/policy.hpp"
-#include "cpu/sort/records-inl.hpp"
+#include "cpu/sort/digit-inl.hpp"
+#include "cpu/sort/few_values-inl.hpp"
+#include "cpu/sort/leaves-inl.hpp"
+#include "cpu/sort/tags-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace fairspeed::sort::HWY_NAMESPACE {
 
-constexpr Index kLeafKeys = kLeafVectors * kLanes;
-constexpr int kSlotBits = std::bit_width(std::uint64_t{kLeafKeys - 1});
+/// One thread's sorter of cached segments.
+template <class Word>
+class InCache {
+ public:
+  /// `memory` is the thread's own, with `thread_words` of the largest segment.
+  InCache(const KeyOrder<Word>& order, Target<Word> output, Target<Word> spare, std::uint32_t* memory,
+          bool stream)
+      : order_(order), output_(output), spare_(spare), memory_(memory), stream_(stream) {}
 
-/// Sorts the first `size` records, which need kCount vectors and whose keys are `low` or more. Reads up to
-/// kLeafKeys records, and writes whole vectors.
-template <bool kPairs, int kCount>
-HWY_NOINLINE void sort_leaf_of(Records<kPairs> leaf, Index size, std::uint32_t low, Target to) {
-  const Words d;
-  Vector v[kCount];
-  for (int i = 0; i < kCount; ++i) {
-    v[i] = leaf.keys(i * kLanes);
-    if constexpr (kPairs) {
-      v[i] = hn::Or(hn::ShiftLeft<kSlotBits>(hn::Sub(v[i], hn::Set(d, low))), hn::Iota(d, i * kLanes));
-    }
+  /// Tags are gathered from one place to another, whereas codes are sorted best in place.
+  static bool uses_tags(Target<Word> output) { return sizeof(Word) > 4 || output.payload != nullptr; }
+
+  /// Sorts a segment of `from` to the same positions of the output. With `fetch_next`, as many positions
+  /// after the segment are prefetched meanwhile.
+  void sort(Source<Word> from, Segment segment, bool fetch_next) {
+    for (const Segment& crowded : sort_leaves(from, segment, fetch_next))
+      sort(as_source(output_), crowded, false);
   }
-  v[kCount - 1] = hn::IfThenElse(hn::FirstN(d, size - (kCount - 1) * kLanes), v[kCount - 1], hn::Set(d, ~0u));
-  sort_vectors<kCount>(v);
-  for (int i = 0; i < kCount; ++i) {
-    if constexpr (kPairs) {
-      const auto slots = hn::BitCast(hn::RebindToSigned<Words>(), hn::And(v[i], hn::Set(d, kLeafKeys - 1)));
-      hn::StoreU(hn::GatherIndex(d, leaf.words + 1, hn::Add(slots, slots)), d, to.payload + i * kLanes);
-      v[i] = hn::Add(hn::ShiftRight<kSlotBits>(v[i]), hn::Set(d, low));
-    }
-    hn::StoreU(v[i], d, to.keys + i * kLanes);
-  }
-}
 
-template <bool kPairs, int kCount = 1>
-HWY_INLINE void sort_leaf(Records<kPairs> leaf, Index size, std::uint32_t low, Target to) {
-  if constexpr (kCount < kLeafVectors) {
-    if (size > kCount * kLanes) return sort_leaf<kPairs, kCount + 1>(leaf, size, low, to);
-  }
-  sort_leaf_of<kPairs, kCount>(leaf, size, low, to);
-}
-
-/// Sorts a leaf to its place in `to`. It may overwrite the positions after it, up to `limit`.
-template <bool kPairs>
-HWY_INLINE void finish_leaf(Records<kPairs> records, const Segment& leaf, Target to, Index limit) {
-  std::uint32_t keys[kLeafKeys];
-  std::uint32_t payload[kLeafKeys];
-  const Target place{to.keys + leaf.begin, kPairs ? to.payload + leaf.begin : nullptr};
-  const bool has_room = leaf.end + kLanes <= limit;
-  sort_leaf(records, leaf.size(), leaf.low, has_room ? place : Target{keys, payload});
-  if (!has_room) copy_columns({keys, kPairs ? payload : nullptr}, place, 0, leaf.size());
-}
-
-/// Moves each record to the slot in `next` for its digit, and advances that.
-template <bool kPairs>
-HWY_NOINLINE void scatter(const Source from, Index begin, Index end, const Digit digit, std::uint32_t* next,
-                          const Records<kPairs> records) {
-  for_each_digit(from, begin, end, digit, [=](Index position, Index bucket, Index later) HWY_ATTR {
-    __builtin_prefetch(records.at(next[later]));
-    records.put(next[bucket]++, from, position);
-  });
-}
-
-/// Sorts a segment of `from` to the same positions of `to`, which may be the same columns. `records` has
-/// room for the segment and kLeafKeys more. With `fetch_next`, the positions after the segment are
-/// prefetched while the networks leave memory idle.
-template <bool kPairs>
-void sort_in_cache(Source from, Segment segment, Target to, Records<kPairs> records, bool fetch_next) {
-  if (!bounds_are_tight(from.keys, segment)) segment = measure(from.keys, segment.begin, segment.end);
-  if (segment.width() == 0) return copy_columns(from, to, segment.begin, segment.end);
-
-  // What the digit leaves of a key must fit in a tag.
-  const int least_bits = std::max(segment.width() + kSlotBits - 32, 1);
-  const Digit digit(
-      segment, std::clamp(bits_to_cut(segment.size(), kMeanLeafVectors * kLanes), least_bits, kMostBits));
-  // Counts, then each bucket's first slot, and after the scatter its end.
-  std::uint32_t slots[1 << kMostBits];
-  count_digits(from.keys, segment.begin, segment.end, digit, slots);
-  std::exclusive_scan(slots, slots + digit.buckets(), slots, 0u);
-  scatter(from, segment.begin, segment.end, digit, slots, records);
-
-  const auto bucket_at = [&](Index b) {
-    return digit.segment(b, segment.begin + (b > 0 ? slots[b - 1] : 0), segment.begin + slots[b]);
+ private:
+  /// Leaf b is the words [starts[b], ends[b]).
+  template <class T>
+  struct Leaves {
+    T* words;
+    std::uint32_t largest;
+    std::uint32_t starts[kMostBuckets];
+    std::uint32_t ends[kMostBuckets];
   };
-  bool overfull = false;
-  for (Index b = 0; b < digit.buckets(); ++b) {
-    const Segment bucket = bucket_at(b);
-    const Index slot = bucket.begin - segment.begin;
-    if (bucket.size() > kLeafKeys || bucket.width() == 0) {
-      records.copy(slot, bucket.size(), to, bucket.begin);
-      overfull |= bucket.width() > 0;
-    } else if (bucket.size() > 0) {
-      if (fetch_next) fetch<kMeanLeafVectors * kLanes>(from, segment.end + slot);
-      finish_leaf(Records<kPairs>{records.at(slot)}, bucket, to, segment.end);
+
+  /// Returns the leaves that were too large, which are in the output in their input order.
+  HWY_NOINLINE std::vector<Segment> sort_leaves(Source<Word> from, Segment segment, bool fetch_next) {
+    const Bounds<Word> bounds = measure(order_, from.keys, segment);
+    if (bounds.low == bounds.high) {
+      copy_columns(from, output_, segment);
+      return {};
+    }
+    if (uses_tags(output_) && from.keys == output_.keys) {
+      copy_columns(from, spare_, segment);
+      from = as_source(spare_);
+    }
+    const Index size = segment.size();
+    Digit<Word> digit(bounds, std::min(2 * size / (kMeanLeafVectors * kLanes), kMostBuckets));
+    if (size >= kLeastEvenedKeys) {
+      Word sample[kTestedSamples + kMostSamples];
+      const std::span<Word> tested(sample, std::min(size / 16, kTestedSamples));
+      draw_sample(order_, from.keys, segment, tested);
+      const bool suits = digit.suits(tested);
+      bool lumpy = !suits || digit.is_lumpy(tested);
+      if (lumpy && output_.payload == nullptr &&
+          sort_by_counting<Word>(order_, tested, from.keys, output_.keys, segment)) {
+        return {};
+      }
+      if (!suits) {
+        const std::span<Word> more(sample + kTestedSamples, std::min(size / 32 + 64, kMostSamples));
+        draw_sample(order_, from.keys, {segment.begin + 1, segment.end}, more);
+        digit.even_out(more);
+        lumpy = digit.is_lumpy(tested);
+      }
+      count_first_ |= lumpy;
+    }
+    if constexpr (sizeof(Word) == 4) {
+      if constexpr (kSortsHalves) {
+        if (!uses_tags(output_) && digit.is_exact_with(16)) {
+          return sort_codes<std::uint16_t>(digit, from, segment, fetch_next);
+        }
+      }
+      if (!uses_tags(output_)) return sort_codes<std::uint32_t>(digit, from, segment, fetch_next);
+    }
+    return sort_tags(digit, from, segment, fetch_next);
+  }
+
+  template <class T>
+  std::vector<Segment> sort_codes(const Digit<Word>& digit, Source<Word> from, Segment segment,
+                                  bool fetch_next) {
+    constexpr bool kHalves = sizeof(T) == 2;
+    Leaves<T> leaves;
+    leaves.words = reinterpret_cast<T*>(memory_);
+    deal(digit, from, segment, fetch_next, leaves, [&](const Batch<Word>& batch, T* made) HWY_ATTR {
+      if constexpr (kHalves) {
+        const int up = digit.spare_bits();
+        const std::uint32_t below = (1u << digit.shift()) - 1;
+        for (Index i = 0; i < kBatchKeys; ++i) made[i] = static_cast<T>((batch.fractions[i] & below) >> up);
+        return static_cast<const T*>(made);
+      } else {
+        return batch.places;
+      }
+    });
+    std::vector<Segment> crowded;
+    Word* const codes = output_.keys;
+    for (Index b = 0, done = segment.begin; b < digit.buckets(); ++b) {
+      const T* const leaf = leaves.words + leaves.starts[b];
+      const Index count = leaves.ends[b] - leaves.starts[b];
+      const Word low = kHalves ? digit.lowest(b) : 0;
+      if (count > kLeafKeys) {
+        for (Index i = 0; i < count; ++i) codes[done + i] = low + leaf[i];
+        count > kLargeLeafKeys ? crowded.push_back({done, done + count})
+                               : sort_large_leaf(codes + done, count);
+      } else if (count > 0) {
+        finish_leaf(leaf, count, low, codes + done, codes + segment.end);
+      }
+      done += count;
+    }
+    if (const KeyOrder<Word> order = order_; !order.is_unsigned()) {
+      for (Word& key : std::span(codes + segment.begin, segment.size())) key = order.bits(key);
+    }
+    return crowded;
+  }
+
+  /// Keys are gathered a few leaves behind the networks, whose work then hides the time that the writes take.
+  std::vector<Segment> sort_tags(const Digit<Word>& digit, Source<Word> from, Segment segment,
+                                 bool fetch_next) {
+    const Tags tags(segment);
+    Leaves<std::uint32_t> leaves;
+    const Index room = round_up(segment.size(), kLineKeys) + 2 * kLineKeys;
+    leaves.words = memory_ + 2 * room;
+    deal(digit, from, segment, fetch_next, leaves,
+         [&](const Batch<Word>& batch, std::uint32_t* made) HWY_ATTR {
+           tags.make(batch.fractions, digit.shift(), batch.begin, made);
+           return made;
+         });
+    const bool stream = stream_ && leaves.largest <= kLargeLeafKeys && segment.size() >= kLeastEvenedKeys;
+    const bool is_exact = digit.is_exact_with(tags.key_bits());
+    // Restoring keys from their tags spares a gather, which L2 limits.
+    const bool restores =
+        sizeof(Word) == 4 && is_exact && !order_.has_ties() && leaves.largest <= kLargeLeafKeys;
+    Word* const restored = restores ? reinterpret_cast<Word*>(memory_ + room) : nullptr;
+    const auto tag_at = [&](Index position) { return memory_ + (position - segment.begin); };
+    Index untied = segment.begin;
+    Index gathered = segment.begin;
+    const auto gather_to = [&](Index end) {
+      if (!is_exact) tags.break_ties(order_, from.keys, tag_at(untied), tag_at(end));
+      untied = end;
+      const Index whole_lines = end == segment.end ? end : std::max(end / kLineKeys * kLineKeys, gathered);
+      tags.gather(memory_, restored, from, output_, {std::exchange(gathered, whole_lines), whole_lines},
+                  stream);
+    };
+    std::vector<Segment> crowded;
+    for (Index b = 0, done = segment.begin; b < digit.buckets(); ++b) {
+      const std::uint32_t* const leaf = leaves.words + leaves.starts[b];
+      const Index count = leaves.ends[b] - leaves.starts[b];
+      if (count > kLargeLeafKeys) {
+        gather_to(done);
+        std::copy_n(leaf, count, tag_at(done));
+        crowded.push_back({done, untied = done + count});
+      } else if (count > 0) {
+        if (count > kLeafKeys) {
+          std::copy_n(leaf, count, tag_at(done));
+          sort_large_leaf(tag_at(done), count);
+        } else {
+          finish_leaf(leaf, count, 0, tag_at(done), tag_at(segment.end));
+        }
+        if (done - untied >= kGatheredKeys) gather_to(done);
+        if constexpr (sizeof(Word) == 4) {
+          const int bits = std::max(digit.shift() - digit.spare_bits(), 0);
+          if (restores)
+            tags.restore(order_, tag_at(done), count, digit.lowest(b), bits,
+                         restored + (done - segment.begin));
+        }
+      }
+      done += count;
+    }
+    gather_to(segment.end);
+    if (stream) hwy::FlushStream();
+    return crowded;
+  }
+
+  /// Moves each key's word to its leaf. Even keys need no count first: each leaf gets the most room that it
+  /// may need. If one overflows that after all, the pass has served as the count.
+  template <class T, class WordsOf>
+  void deal(const Digit<Word>& digit, Source<Word> from, Segment segment, bool fetch_next, Leaves<T>& leaves,
+            WordsOf words_of) {
+    const Index count = digit.buckets();
+    std::uint32_t* const starts = leaves.starts;
+    std::uint32_t* const ends = leaves.ends;
+    const bool counts_first = count_first_;
+    if (counts_first) {
+      count_digits(order_, digit, from.keys, segment, ends);
+    } else {
+      for (Index b = 0; b < count; ++b) starts[b] = ends[b] = b * kLeafRoom<T>;
+      scatter(digit, from, segment, fetch_next, leaves, words_of);
+      for (Index b = 0; b < count; ++b) ends[b] -= starts[b];
+    }
+    std::uint32_t largest = 0;
+    for (Index b = 0; b < count; ++b) largest = std::max(largest, ends[b]);
+    leaves.largest = largest;
+    count_first_ = largest > kLeafRoom<T>;
+    if (counts_first || count_first_) {
+      std::exclusive_scan(ends, ends + count, starts, 0u);
+      std::copy_n(starts, count, ends);
+      scatter(digit, from, segment, fetch_next && counts_first, leaves, words_of);
+    } else {
+      for (Index b = 0; b < count; ++b) ends[b] += starts[b];
     }
   }
-  // Only now is `records` free again.
-  for (Index b = 0; overfull && b < digit.buckets(); ++b) {
-    if (const Segment bucket = bucket_at(b); bucket.size() > kLeafKeys)
-      sort_in_cache(as_source(to), bucket, to, records, false);
+
+  /// Appends each key's word to its leaf. `words_of(batch, room)` gives a batch's words.
+  template <class T, class WordsOf>
+  HWY_NOINLINE void scatter(const Digit<Word>& digit, Source<Word> from, Segment segment, bool fetch_next,
+                            Leaves<T>& leaves, WordsOf words_of) const {
+    T* const dealt = leaves.words;
+    std::uint32_t* const next = leaves.ends;
+    HWY_ALIGN T made[kBatchKeys];
+    Batch<Word> batch;
+    for (Index first = segment.begin; batch.read(order_, digit, from.keys, first, segment.end);
+         first += kBatchKeys) {
+      const T* const words = words_of(batch, made);
+      batch.for_each(
+          fetch_next ? from : Source<Word>{}, segment.size(),
+          [&]<std::size_t kCount>(Index i, std::array<Index, kCount> slots) HWY_ATTR {
+#pragma GCC unroll 16
+            for (Index& slot : slots) slot = next[slot]++;
+#pragma GCC unroll 16
+            for (std::size_t k = 0; k < kCount; ++k) {
+              __builtin_prefetch(dealt + slots[k]);
+              dealt[slots[k]] = words[i + k];
+            }
+          },
+          [&](Index i) HWY_ATTR {
+            std::copy_n(words + i, kLineKeys, dealt + next[batch.buckets[i]]);
+            next[batch.buckets[i]] += kLineKeys;
+            return true;
+          });
+    }
   }
-}
+
+  KeyOrder<Word> order_;
+  Target<Word> output_;
+  Target<Word> spare_;
+  std::uint32_t* memory_;
+  bool stream_;
+  bool count_first_ = false;  ///< The last segment was uneven, and so the next may well be.
+};
 
 }  // namespace fairspeed::sort::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -22,18 +22,34 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Words = hn::CappedTag<std::uint32_t, 16>;
 using Vector = hn::Vec<Words>;
 constexpr int kLanes = hn::MaxLanes(Words());
+template <class V>
+constexpr int kLanesOf = hn::MaxLanes(hn::DFromV<V>());
+
+/// Half-words make a network shorter, but only AVX-512 has the masks and shuffles for them.
+constexpr bool kSortsHalves = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3;
 
 /// Gives lane i the value of lane i ^ kXor.
 template <int kXor, class V>
 HWY_INLINE V partners(V v) {
   const hn::DFromV<V> d;
-  if constexpr (kXor == 1) return hn::Shuffle2301(v);
-  if constexpr (kXor == 2) return hn::Shuffle1032(v);
-  if constexpr (kXor == 3) return hn::Shuffle0123(v);
-  if constexpr (kXor == 4) return hn::SwapAdjacentBlocks(v);
-  if constexpr (kXor == 7) return hn::Reverse8(d, v);
-  if constexpr (kXor == 8) return hn::ConcatLowerUpper(d, v, v);
-  if constexpr (kXor == 15) return hn::Reverse(d, v);
+  if constexpr (sizeof(hn::TFromV<V>) == 2) {
+    if constexpr (kXor % 2 == 0) return hn::BitCast(d, partners<kXor / 2>(hn::BitCast(Words(), v)));
+    if constexpr (kXor < 8) {
+      const hn::Repartition<std::uint8_t, Words> bytes;
+      const auto order = hn::And(hn::Xor(hn::Iota(bytes, 0), hn::Set(bytes, 2 * kXor)), hn::Set(bytes, 15));
+      return hn::TableLookupBytes(v, hn::BitCast(d, order));
+    }
+    if constexpr (kXor == 15) return partners<8>(partners<7>(v));
+    return hn::Reverse(d, v);
+  } else {
+    if constexpr (kXor == 1) return hn::Shuffle2301(v);
+    if constexpr (kXor == 2) return hn::Shuffle1032(v);
+    if constexpr (kXor == 3) return hn::Shuffle0123(v);
+    if constexpr (kXor == 4) return hn::SwapAdjacentBlocks(v);
+    if constexpr (kXor == 7) return hn::Reverse8(d, v);
+    if constexpr (kXor == 8) return hn::ConcatLowerUpper(d, v, v);
+    if constexpr (kXor == 15) return hn::Reverse(d, v);
+  }
 }
 
 /// Orders each lane i with lane i ^ kXor.
@@ -43,10 +59,15 @@ HWY_INLINE V order_lanes(V v) {
   const V other = partners<kXor>(v);
   const V least = hn::Min(v, other);
 #if HWY_TARGET <= HWY_AVX3
-  // Intel has one port for 512-bit minima and maxima, but two for logic: v ^ other ^ least is the maximum.
-  constexpr auto kUpperLanes = static_cast<__mmask16>(0xffff / ((1 << kUpper) + 1) << kUpper);
-  constexpr int kXorOfThree = 0x96;
-  return V{_mm512_mask_ternarylogic_epi32(least.raw, kUpperLanes, v.raw, other.raw, kXorOfThree)};
+  constexpr unsigned kUpperWords = kUpper * sizeof(hn::TFromV<V>) / 4;
+  if constexpr (kUpperWords == 0) {
+    return V{_mm512_mask_max_epu16(least.raw, 0xaaaaaaaa, v.raw, other.raw)};
+  } else {
+    // Intel has one port for 512-bit minima and maxima, but two for logic: v ^ other ^ least is the maximum.
+    constexpr auto kUpperLanes = static_cast<__mmask16>(0xffff / ((1 << kUpperWords) + 1) << kUpperWords);
+    constexpr int kXorOfThree = 0x96;
+    return V{_mm512_mask_ternarylogic_epi32(least.raw, kUpperLanes, v.raw, other.raw, kXorOfThree)};
+  }
 #else
   const V most = hn::Max(v, other);
   if constexpr (kUpper == 1) {
@@ -61,15 +82,16 @@ HWY_INLINE V order_lanes(V v) {
 #endif
 }
 
-HWY_INLINE void order_vectors(Vector& first, Vector& second) {
-  const Vector least = hn::Min(first, second);
+template <class V>
+HWY_INLINE void order_vectors(V& first, V& second) {
+  const V least = hn::Min(first, second);
   second = hn::Max(first, second);
   first = least;
 }
 
 /// Sorts each bitonic group of kGroup lanes.
-template <int kGroup>
-HWY_INLINE Vector merge_lanes(Vector v) {
+template <int kGroup, class V>
+HWY_INLINE V merge_lanes(V v) {
   if constexpr (kGroup == 1) {
     return v;
   } else {
@@ -78,8 +100,8 @@ HWY_INLINE Vector merge_lanes(Vector v) {
 }
 
 /// Sorts each group of kGroup lanes.
-template <int kGroup>
-HWY_INLINE Vector sort_lanes(Vector v) {
+template <int kGroup, class V>
+HWY_INLINE V sort_lanes(V v) {
   if constexpr (kGroup == 1) {
     return v;
   } else {
@@ -88,10 +110,10 @@ HWY_INLINE Vector sort_lanes(Vector v) {
 }
 
 /// Sorts vectors that are bitonic when followed by infinities.
-template <unsigned kCount>
-HWY_INLINE void merge_vectors(Vector* v) {
+template <unsigned kCount, class V>
+HWY_INLINE void merge_vectors(V* v) {
   if constexpr (kCount == 1) {
-    v[0] = merge_lanes<kLanes>(v[0]);
+    v[0] = merge_lanes<kLanesOf<V>>(v[0]);
   } else {
     constexpr unsigned kHalf = std::bit_floor(kCount - 1);
     for (unsigned i = kHalf; i < kCount; ++i) order_vectors(v[i - kHalf], v[i]);
@@ -100,17 +122,17 @@ HWY_INLINE void merge_vectors(Vector* v) {
   }
 }
 
-template <unsigned kCount>
-HWY_INLINE void sort_vectors(Vector* v) {
+template <unsigned kCount, class V>
+HWY_INLINE void sort_vectors(V* v) {
   if constexpr (kCount == 1) {
-    v[0] = sort_lanes<kLanes>(v[0]);
+    v[0] = sort_lanes<kLanesOf<V>>(v[0]);
   } else {
     constexpr unsigned kHalf = std::bit_floor(kCount - 1);
     sort_vectors<kHalf>(v);
     sort_vectors<kCount - kHalf>(v + kHalf);
     // The upper vectors stay reversed: they are as bitonic that way, lane by lane and then within each.
     for (unsigned i = kHalf; i < kCount; ++i) {
-      v[i] = hn::Reverse(Words(), v[i]);
+      v[i] = hn::Reverse(hn::DFromV<V>(), v[i]);
       order_vectors(v[2 * kHalf - 1 - i], v[i]);
     }
     merge_vectors<kHalf>(v);

@@ -2,16 +2,15 @@
 // first. All threads cut the keys into buckets that fit in L2 (staging-inl.hpp); then one thread cuts each
 // bucket into leaves that fit in registers, and sorts those by a SIMD network (in_cache-inl.hpp).
 //
-// Digits are taken from the range that a segment's keys really span, and are logarithmic where a sample shows
-// that the keys crowd at its low end. A bucket that skew leaves too large is cut again, by all threads if it
-// is a large share of the work, and a bucket of equal keys is finished.
+// Each digit is fitted to a sample of its keys (digit-inl.hpp). A bucket that is too large all the same is
+// cut again, by all threads if it is a large share of the work, and a bucket of equal keys is finished.
 #include <algorithm>
 #include <utility>
 #include <vector>
 
 #include "common/core/typed_contender.hpp"
-#include "cpu/sort/digit.hpp"
 #include "cpu/sort/policy.hpp"
+#include "workloads/sort/kernels/key_order.hpp"
 #include "workloads/sort/kernels/spare_columns.hpp"
 
 // foreach_target.h includes this file again for each SIMD target, and must come before highway.h.
@@ -21,6 +20,7 @@
 #include <hwy/highway.h>
 
 #include "cpu/sort/in_cache-inl.hpp"
+#include "cpu/sort/presorted-inl.hpp"
 #include "cpu/sort/staging-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -30,16 +30,17 @@ namespace {
 /// A segment, cut into runs of equal length for the threads to share.
 class Runs {
  public:
-  explicit Runs(const Segment& segment)
+  explicit Runs(Segment segment)
       : segment_(segment),
-        keys_(std::max(ceil_div(segment.size(), kRunsPerThread * thread_count()), kLeastRunKeys)) {}
+        keys_(round_up(std::max(ceil_div(segment.size(), kRunsPerThread * thread_count()), kLeastRunKeys),
+                       kLineKeys)) {}
 
   Index count() const { return ceil_div(segment_.size(), keys_); }
 
-  /// Calls `body(run, begin, end)` for each run, in parallel.
-  void for_each(FunctionRef<void(Index, Index, Index)> body) const {
+  /// Calls `body(index, run)` for each run, in parallel.
+  void for_each(FunctionRef<void(Index, Segment)> body) const {
     parallel_for(segment_.size(), keys_, [&](Index begin, Index end) {
-      body(begin / keys_, segment_.begin + begin, segment_.begin + end);
+      body(begin / keys_, {segment_.begin + begin, segment_.begin + end});
     });
   }
 
@@ -48,97 +49,115 @@ class Runs {
   Index keys_;
 };
 
-Segment measure_in_parallel(const std::uint32_t* keys, Segment segment) {
-  const Runs runs(segment);
-  std::vector<Segment> parts(runs.count());
-  runs.for_each([&](Index run, Index begin, Index end) { parts[run] = measure(keys, begin, end); });
-  segment.low = std::ranges::min(parts, {}, &Segment::low).low;
-  segment.high = std::ranges::max(parts, {}, &Segment::high).high;
-  return segment;
-}
-
-template <bool kPairs>
+template <class Word>
 struct Sorter {
-  Target output;
-  Target spare;
+  KeyOrder<Word> order;
+  Target<Word> output;
+  Target<Word> spare;
   std::uint32_t* thread_memory;
   Index thread_words;
-  /// A larger segment would keep the other threads waiting, so all of them work on it.
-  Index shared_keys;
+  Index n;
 
-  Records<kPairs> own_records() const { return {thread_memory + thread_slot() * thread_words}; }
+  /// A larger segment would keep the other threads waiting, so all of them work on it.
+  Index shared_keys() const { return std::max(n / (kRunsPerThread * thread_count()), 2 * kLeastRunKeys); }
+  Index cached_keys() const { return std::min(kMostCachedKeys, shared_keys()); }
+  std::uint32_t* own_memory() const { return thread_memory + thread_slot() * thread_words; }
+  InCache<Word> in_cache() const { return {order, output, spare, own_memory(), n >= kLeastStreamedKeys}; }
+
+  /// A sample's bounds, a little widened, serve unless they are equal; only then are all keys read.
+  Bounds<Word> bounds_of(const Word* keys, Segment segment, std::span<const Word> sample) const {
+    Bounds<Word> bounds;
+    bounds.include(sample.data(), std::ssize(sample));
+    if (bounds.low < bounds.high) {
+      const Word margin = (bounds.high - bounds.low) / (sample.size() / 8);
+      return {bounds.low - std::min(margin, bounds.low), bounds.high + std::min<Word>(margin, ~bounds.high)};
+    }
+    const Runs runs(segment);
+    std::vector<Bounds<Word>> parts(runs.count());
+    runs.for_each([&](Index index, Segment run) { parts[index] = measure(order, keys, run); });
+    return {std::ranges::min(parts, {}, &Bounds<Word>::low).low,
+            std::ranges::max(parts, {}, &Bounds<Word>::high).high};
+  }
 
   /// Moves a segment to the same positions of `to`, stably by its digit. Returns the buckets that have keys.
-  template <class Cut>
-  std::vector<Segment> partition_by(const Cut& digit, Source from, const Segment& segment, Target to) const {
+  std::vector<Segment> partition_by(const Digit<Word>& digit, Source<Word> from, Segment segment,
+                                    Target<Word> to) const {
     const Runs runs(segment);
     // For each run and bucket, the count of keys and then their first position.
     std::vector<std::vector<std::uint32_t>> table(runs.count());
-    runs.for_each([&](Index run, Index begin, Index end) {
-      table[run].resize(digit.buckets());
-      count_digits(from.keys, begin, end, digit, table[run].data());
+    runs.for_each([&](Index index, Segment run) {
+      table[index].resize(digit.buckets());
+      count_digits(order, digit, from.keys, run, table[index].data());
     });
     std::vector<Segment> buckets;
     Index position = segment.begin;
     for (Index b = 0; b < digit.buckets(); ++b) {
       const Index begin = position;
       for (auto& row : table) position += std::exchange(row[b], position);
-      if (position > begin) buckets.push_back(digit.segment(b, begin, position));
+      if (position > begin) buckets.push_back({begin, position});
     }
-    runs.for_each([&](Index run, Index begin, Index end) {
-      Staging<kPairs, Cut>(digit, table[run].data(), to, own_records()).move(from, begin, end);
+    runs.for_each([&](Index index, Segment run) {
+      if (to.payload != nullptr) {
+        Staging<Word, true>(digit, table[index].data(), to, own_memory()).move(order, from, run);
+      } else {
+        Staging<Word, false>(digit, table[index].data(), to, own_memory()).move(order, from, run);
+      }
     });
     return buckets;
   }
 
-  std::vector<Segment> partition(Source from, const Segment& segment, Target to) const {
-    const int bits = std::clamp(bits_to_cut(segment.size(), kBucketKeys), kLeastMemoryBits, kMostMemoryBits);
-    const Digit even(segment, bits);
-    const LogDigit skewed(segment, bits);
-    return fullest_bucket(from.keys, segment, even) >
-                   kLogDigitGain * fullest_bucket(from.keys, segment, skewed)
-               ? partition_by(skewed, from, segment, to)
-               : partition_by(even, from, segment, to);
+  /// The same, with a digit that suits the keys. Returns nothing if they are all equal.
+  HWY_NOINLINE std::vector<Segment> partition(Source<Word> from, Segment segment, Target<Word> to) const {
+    std::vector<Word> sample(std::min(segment.size() / 128, kMostSamples));
+    draw_sample(order, from.keys, segment, std::span(sample));
+    const Bounds<Word> bounds = bounds_of(from.keys, segment, sample);
+    if (bounds.low == bounds.high) return {};
+    const Index bytes = segment.size() * sizeof(Word);
+    Digit<Word> digit(bounds, std::clamp(2 * bytes / kBucketBytes, kLeastMemoryBuckets, kMostMemoryBuckets));
+    if (!digit.suits(sample)) digit.even_out(sample);
+    return partition_by(digit, from, segment, to);
   }
 
-  /// Sorts a segment of `from` to the same positions of the output. See `sort_in_cache` for `fetch_next`.
-  void sort(Source from, Segment segment, bool fetch_next = false) const {
-    if (segment.size() <= std::min(kMostCachedKeys, shared_keys)) {
-      return sort_in_cache(from, segment, output, own_records(), fetch_next);
-    }
-    if (!bounds_are_tight(from.keys, segment)) segment = measure_in_parallel(from.keys, segment);
-    if (segment.width() == 0) {
-      return Runs(segment).for_each(
-          [&](Index, Index begin, Index end) { copy_columns(from, output, begin, end); });
-    }
-    // The output comes first: a bucket sorted in place is written to lines that are already in cache.
-    const Target to = from.keys == output.keys ? spare : output;
+  /// Sorts a segment of `from` to the same positions of the output.
+  void sort(Source<Word> from, Segment segment) const {
+    if (segment.size() <= cached_keys()) return in_cache().sort(from, segment, false);
+    const Target<Word> best = InCache<Word>::uses_tags(output) ? spare : output;
+    const Target<Word> other = best.keys == spare.keys ? output : spare;
+    const Target<Word> to = from.keys == best.keys ? other : best;
     const std::vector<Segment> buckets = partition(from, segment, to);
+    if (buckets.empty()) {
+      return Runs(segment).for_each([&](Index, Segment run) { copy_columns(from, output, run); });
+    }
     for (const Segment& bucket : buckets) {
-      if (bucket.size() > shared_keys) sort(as_source(to), bucket);
+      if (bucket.size() > shared_keys()) sort(as_source(to), bucket);
     }
     const Index grain =
         std::clamp<Index>(std::ssize(buckets) / (kBucketsPerTask * thread_count()), 1, kBucketsPerTask);
     parallel_for(std::ssize(buckets), grain, [&](Index begin, Index end) {
+      InCache<Word> own = in_cache();
       for (Index b = begin; b < end; ++b) {
-        if (buckets[b].size() <= shared_keys) sort(as_source(to), buckets[b], b + 1 < end);
+        if (buckets[b].size() <= cached_keys()) {
+          own.sort(as_source(to), buckets[b], b + 1 < end);
+        } else if (buckets[b].size() <= shared_keys()) {
+          sort(as_source(to), buckets[b]);
+        }
       }
     });
   }
 };
 
-void sort_all(const Sort::Buffers& buffers, Target spare, const Scratch<std::uint32_t>& thread_memory) {
-  const Segment all{0, buffers.keys.size(), 0, ~0u};
-  const Index thread_words = thread_memory.size() / thread_count();
-  const Index shared_keys = std::max(all.size() / (kRunsPerThread * thread_count()), 2 * kLeastRunKeys);
-  if (spare.payload != nullptr) {
-    Sorter<true>{buffers.output(), spare, thread_memory.data(), thread_words, shared_keys}.sort(
-        buffers.input(), all);
-  } else {
-    Sorter<false>{buffers.output(), spare, thread_memory.data(), thread_words, shared_keys}.sort(
-        buffers.input(), all);
-  }
+template <class Word>
+void sort_all(const KeyOrder<Word>& order, const Sort::Buffers& buffers, Target<Word> spare,
+              const Scratch<std::uint32_t>& thread_memory) {
+  const Index n = buffers.keys.size();
+  if (Presorted<Word>(order, buffers.input<Word>(), buffers.output<Word>(), n).move()) return;
+  Sorter<Word>{
+      order, buffers.output<Word>(), spare, thread_memory.data(), thread_memory.size() / thread_count(), n}
+      .sort(buffers.input<Word>(), {0, n});
 }
+
+constexpr auto& sort_narrow = sort_all<std::uint32_t>;
+constexpr auto& sort_wide = sort_all<std::uint64_t>;
 
 }  // namespace
 }  // namespace fairspeed::sort::HWY_NAMESPACE
@@ -148,31 +167,44 @@ HWY_AFTER_NAMESPACE();
 namespace fairspeed::sort {
 namespace {
 
-HWY_EXPORT(sort_all);
+HWY_EXPORT(sort_narrow);
+HWY_EXPORT(sort_wide);
 
-/// Room for a cached segment and what its last leaf reads beyond it, or for the staging of a larger one.
-Index words_per_thread(const Sort& problem) {
-  constexpr Index kWidestLeaf = kLeafVectors * kLineKeys;
-  const Index records = round_up(std::min(problem.n, kMostCachedKeys), kWidestLeaf) + kWidestLeaf;
-  return problem.has_payload() ? 2 * records : records;
+/// Room for a cached segment's tags and their keys, for its leaves at their full size, and for the last of
+/// those to overflow by all its keys. Any segment that is staged has needed more than that does.
+Index thread_words(Index n) {
+  constexpr Index kWordsPerKey = 3 + ceil_div(2 * (kLeafVectors + 1), kMeanLeafVectors);
+  constexpr Index kSlack = 2 * kLeastEvenedBuckets * (kLeafVectors + 1) * kLineKeys;
+  static_assert(kWordsPerKey * 2 * kLeastRunKeys * sizeof(std::uint32_t) >= kStagingBytes);
+  return kWordsPerKey * round_up(std::min(n, kMostCachedKeys), kLineKeys) + kSlack;
 }
 
-class Tuned {
+template <class Word>
+class TunedOn {
  public:
-  Tuned(const Sort& problem, const Sort::Buffers& /*constants*/, Context& context)
-      : spare_(problem, context),
-        thread_memory_(context.allocate<std::uint32_t>(context.threads() * words_per_thread(problem))) {}
+  TunedOn(const Sort& problem, const Sort::Buffers& /*constants*/, Context& context)
+      : order_(order_for<Word>(problem)),
+        spare_(problem, context),
+        thread_memory_(context.allocate<std::uint32_t>(context.threads() * thread_words(problem.n))) {}
 
   void run(const Sort& /*problem*/, const Sort::Buffers& buffers, Context& /*context*/) const {
-    HWY_DYNAMIC_DISPATCH(sort_all)(buffers, spare_.columns(), thread_memory_);
+    if constexpr (sizeof(Word) == 4) {
+      HWY_DYNAMIC_DISPATCH(sort_narrow)(order_, buffers, spare_.columns(), thread_memory_);
+    } else {
+      HWY_DYNAMIC_DISPATCH(sort_wide)(order_, buffers, spare_.columns(), thread_memory_);
+    }
   }
 
  private:
-  SpareColumns spare_;
+  KeyOrder<Word> order_;
+  SpareColumns<Word> spare_;
   Scratch<std::uint32_t> thread_memory_;
 };
 
-FAIRSPEED_CONTENDER(Sort, "cpu/tuned", Tier::tuned, with_setup<Tuned>);
+template <class Key>
+using Tuned = TunedOn<WordOf<Key>>;
+
+FAIRSPEED_CONTENDER(Sort, "cpu/tuned", Tier::tuned, for_types<Tuned, KeyTypes>);
 
 }  // namespace
 }  // namespace fairspeed::sort

@@ -8,17 +8,17 @@
 namespace fairspeed::sort {
 
 /// Scratch memory in the shape of the output, for passes that cannot work in place.
+template <class Word>
 class SpareColumns {
  public:
-  SpareColumns(const Sort& problem, const Context& context)
-      : keys_(context.allocate<std::uint32_t>(problem.n)) {
+  SpareColumns(const Sort& problem, const Context& context) : keys_(context.allocate<Word>(problem.n)) {
     if (problem.has_payload()) payload_ = context.allocate<std::uint32_t>(problem.n);
   }
 
-  Target columns() const { return {keys_.data(), payload_.data()}; }
+  Target<Word> columns() const { return {keys_.data(), payload_.data()}; }
 
  private:
-  Scratch<std::uint32_t> keys_;
+  Scratch<Word> keys_;
   Scratch<std::uint32_t> payload_;
 };
 

@@ -1,0 +1,324 @@
+// A digit takes a key's place to a 32-bit fraction that never descends, whose top bits are its bucket.
+//
+// For evenly spread keys the fraction is the place's share of their range. For others, floating-point keys
+// above all, a table of a sample's cumulative counts evens it out. Where keys crowd round one value, the
+// table is over the logarithm of their distance from it.
+
+// Included once for each SIMD target.
+#if defined(FAIRSPEED_SORT_DIGIT) == defined(HWY_TARGET_TOGGLE)
+#ifdef FAIRSPEED_SORT_DIGIT
+#undef FAIRSPEED_SORT_DIGIT
+#else
+#define FAIRSPEED_SORT_DIGIT
+#endif
+
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <span>
+#include <utility>
+
+#include "cpu/sort/network-inl.hpp"
+#include "cpu/sort/places-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace fairspeed::sort::HWY_NAMESPACE {
+
+/// Fills `places` from keys that are spread over a segment, at no fixed stride.
+template <class Word>
+void draw_sample(const KeyOrder<Word>& order, const Word* keys, Segment segment, std::span<Word> places) {
+  constexpr std::uint32_t kGoldenRatio = 0x9e3779b9;
+  std::uint32_t fraction = 0;
+  for (Word& place : places) {
+    fraction += kGoldenRatio;
+    place = order.place(keys[segment.begin + (fraction * segment.size() >> 32)]);
+  }
+}
+
+template <class Word>
+class Digit {
+ public:
+  /// Has from half of `wanted` buckets to all of them, and at least two. Places outside the bounds, which
+  /// must differ, go to the first and the last.
+  Digit(Bounds<Word> bounds, Index wanted)
+      : bounds_(bounds),
+        wanted_(std::max<Index>(wanted, 4)),
+        up_(std::countl_zero(bounds.high - bounds.low)) {
+    cut((bounds.high - bounds.low) << up_ >> (kBits - 32));
+  }
+
+  Index buckets() const { return buckets_; }
+  /// A fraction's bits below its bucket.
+  int shift() const { return shift_; }
+  /// These two are for 32-bit places and a digit that is not evened: the fraction's low bits that are always
+  /// zero, and a bucket's lowest place.
+  int spare_bits() const { return up_; }
+  Word lowest(Index bucket) const { return bounds_.low + (static_cast<Word>(bucket << shift_) >> up_); }
+
+  /// Whether a bucket and this many more bits of the fraction tell all places apart.
+  bool is_exact_with(int bits) const { return !evened_ && kBits - up_ <= std::min(32 - shift_ + bits, 32); }
+
+  /// Whether a sample shows no part of the range to be twice as crowded as the mean.
+  bool suits(std::span<const Word> sample) const {
+    constexpr Index kParts = 16;
+    const std::uint64_t scale = (kParts << 32) / buckets_;
+    const Index count = std::min(std::ssize(sample), kTestedSamples);
+    HWY_ALIGN std::uint32_t found[kTestedSamples];
+    fractions(sample.data(), count, found);
+    int counts[kParts] = {};
+    for (Index i = 0; i < count; ++i) ++counts[(found[i] >> shift_) * scale >> 32];
+    // Where buckets are fewer than parts, each is a part. The constant allows for chance.
+    return std::ranges::max(counts) <= 3 * count / (2 * std::min(kParts, buckets_)) + 10;
+  }
+
+  /// Whether sampled keys share a bucket so much more often than chance would have it that some must be
+  /// crowded.
+  bool is_lumpy(std::span<const Word> sample) const {
+    HWY_ALIGN std::uint32_t found[kTestedSamples];
+    const Index count = std::ssize(sample);
+    fractions(sample.data(), count, found);
+    std::uint16_t counts[kMostBuckets];
+    std::fill_n(counts, buckets_, 0);
+    Index pairs = 0;
+    for (Index i = 0; i < count; ++i) pairs += counts[found[i] >> shift_]++;
+    return pairs > 3 * count * count / (4 * buckets_) + 8;
+  }
+
+  /// Makes the buckets about equally full for keys like those of `sample`, which has kCentreSamples or more
+  /// and is reordered.
+  void even_out(std::span<Word> sample) {
+    const Index size = std::ssize(sample);
+    const int linear_up = up_;
+    Index company = count_cells(sample);
+    // The table spreads a cell's keys evenly only if they are even within it, which a crowded cell's may not
+    // be.
+    if (company > size / kCrowdedOneIn) {
+      centre_ = densest(sample.first(kCentreSamples));
+      logarithmic_ = true;
+      up_ = std::countl_zero(logarithm(bounds_.high, centre_) - logarithm(bounds_.low, centre_));
+      const Index linear_company = std::exchange(company, count_cells(sample));
+      if (2 * company > linear_company) {
+        logarithmic_ = false;
+        up_ = linear_up;
+        company = count_cells(sample);
+      }
+    }
+    if (company < kLeastCompany) {
+      cell_bits_ -= std::bit_width(static_cast<std::uint64_t>((kLeastCompany - 1) / company));
+      count_cells(sample);
+    }
+    const std::uint32_t least = kSharedWidth >> cell_bits_;
+    const std::uint32_t weight = (0xffff - kSharedWidth) / size;
+    std::uint32_t start = 0;
+    for (std::uint32_t& cell : std::span(cells_, 1 << cell_bits_)) {
+      const std::uint32_t width = least + cell * weight;
+      cell = start << 16 | width;
+      start += width;
+    }
+    evened_ = true;
+    wanted_ = std::max(wanted_, kLeastEvenedBuckets);
+    cut((start << 16) - 1);
+  }
+
+  /// `out` is aligned, and has room for `count` rounded up to whole vectors.
+  HWY_NOINLINE void fractions(const Word* HWY_RESTRICT places, Index count,
+                              std::uint32_t* HWY_RESTRICT out) const {
+    const Word low = bounds_.low;
+    const Word high = bounds_.high;
+    const int up = up_;
+    if (logarithmic_) {
+      const Word centre = centre_;
+      const std::uint32_t least = logarithm(low, centre);
+      for (Index i = 0; i < count; ++i)
+        out[i] = (logarithm(clamp(places[i], low, high), centre) - least) << up;
+    } else {
+      for (Index i = 0; i < count; ++i) out[i] = (clamp(places[i], low, high) - low) << up >> (kBits - 32);
+    }
+    for (Index i = 0; evened_ && i < count; i += kLanes)
+      hn::Store(evened(hn::Load(Words(), out + i)), Words(), out + i);
+  }
+
+ private:
+  static constexpr int kBits = 8 * sizeof(Word);
+  /// One cell for each sign and exponent of a float64.
+  static constexpr int kMostCellBits = 12;
+  /// Cells are widened until a sampled key has this many in its own, or their counts would be mostly chance.
+  static constexpr Index kLeastCompany = 16;
+  /// Of 2^16 in all, this much goes to all cells alike, so that every bucket spans only part of the range.
+  static constexpr std::uint32_t kSharedWidth = 1 << kMostCellBits;
+  /// Logarithms are tried if a key shares its cell with more than this part of the sample.
+  static constexpr Index kCrowdedOneIn = 4;
+
+  static constexpr Index kCentreSamples = 64;
+
+  /// The middle of the shortest range that holds an eighth of `places`, which it sorts.
+  static Word densest(std::span<Word> places) {
+    constexpr Index kHeld = kCentreSamples / 8;
+    std::ranges::sort(places);
+    Index best = 0;
+    for (Index i = 1; i + kHeld < kCentreSamples; ++i) {
+      if (places[i + kHeld] - places[i] < places[best + kHeld] - places[best]) best = i;
+    }
+    return places[best + kHeld / 2];
+  }
+
+  static HWY_INLINE Word clamp(Word place, Word low, Word high) {
+    const Word above = place > low ? place : low;
+    return above < high ? above : high;
+  }
+
+  /// Signed, in two's complement. A float's bits are a logarithm of its value.
+  static HWY_INLINE std::uint32_t logarithm(Word place, Word centre) {
+    // Written without a branch and with a signed conversion, so that it is vectorised.
+    const Word distance = (place > centre ? place : centre) - (place < centre ? place : centre);
+    const auto real =
+        static_cast<float>(static_cast<std::make_signed_t<Word>>(clamp(distance, 0, ~Word{0} >> 1)));
+    const std::uint32_t size = std::bit_cast<std::uint32_t>(real + 1) - std::bit_cast<std::uint32_t>(1.0F);
+    const std::uint32_t sign = -static_cast<std::uint32_t>(place < centre);
+    return (size ^ sign) - sign;
+  }
+
+  HWY_INLINE Vector evened(Vector fraction) const {
+    const Words d;
+    const Vector cell = hn::GatherIndex(
+        d, cells_, hn::BitCast(hn::RebindToSigned<Words>(), hn::ShiftRightSame(fraction, 32 - cell_bits_)));
+    const Vector width = hn::And(cell, hn::Set(d, 0xffff));
+    // The bits within the cell are multiplied in two halves, so that nothing overflows.
+    const Vector within = hn::ShiftLeftSame(fraction, cell_bits_);
+    const Vector upper = hn::Mul(hn::ShiftRight<16>(within), width);
+    const Vector lower = hn::ShiftRight<16>(hn::Mul(hn::And(within, hn::Set(d, 0xffff)), width));
+    return hn::Add(hn::Sub(cell, width), hn::Add(upper, lower));
+  }
+
+  /// Counts the sample into `cells_`, and returns how many of its keys are in the cell of an average one.
+  Index count_cells(std::span<const Word> sample) {
+    HWY_ALIGN std::uint32_t found[kMostSamples];
+    fractions(sample.data(), std::ssize(sample), found);
+    std::fill_n(cells_, 1 << cell_bits_, 0);
+    const int shift = 32 - cell_bits_;
+    Index squares = 0;
+    for (Index i = 0; i < std::ssize(sample); ++i) squares += 2 * cells_[found[i] >> shift]++ + 1;
+    return squares / std::ssize(sample);
+  }
+
+  void cut(std::uint32_t largest_fraction) {
+    shift_ = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(largest_fraction / wanted_)));
+    buckets_ = Index{largest_fraction >> shift_} + 1;
+  }
+
+  Bounds<Word> bounds_;
+  Index wanted_;
+  int up_;  ///< The shift that brings the range's top bit to the top.
+  int shift_ = 0;
+  Index buckets_ = 0;
+  bool evened_ = false;
+  bool logarithmic_ = false;
+  Word centre_ = 0;
+  int cell_bits_ = kMostCellBits;
+  std::uint32_t cells_[1 << kMostCellBits];  ///< Once evened: each cell's start, above its width.
+};
+
+/// Keeps the compiler from gathering values into a vector only to take them out again.
+HWY_INLINE Index scalar(Index value) {
+  asm("" : "+r"(value));
+  return value;
+}
+
+/// Consecutive keys with their digits.
+template <class Word>
+struct Batch {
+  static constexpr Index kRoom = kBatchKeys + kSlotsAhead;
+
+  HWY_ALIGN std::uint32_t fractions[kRoom] = {};
+  /// Past `size`, those of keys that are soon to come, or else of any keys, for prefetching.
+  HWY_ALIGN std::uint32_t buckets[kRoom] = {};
+  HWY_ALIGN Word buffer[kRoom];
+  const Word* places = nullptr;
+  Index begin = 0;
+  Index size = 0;
+
+  /// Moves on to the keys from `first`, and says whether any come before `end`.
+  HWY_INLINE bool read(const KeyOrder<Word>& order, const Digit<Word>& digit, const Word* keys, Index first,
+                       Index end) {
+    if (first >= end) return false;
+    begin = first;
+    size = std::min(kBatchKeys, end - first);
+    const Index count = std::min(kRoom, end - first);
+    places = places_of(order, keys + first, count, buffer);
+    digit.fractions(places, count, fractions);
+    const int shift = digit.shift();
+    for (Index i = 0; i < count; i += kLanes) {
+      const Vector bucket = hn::ShiftRightSame(hn::Load(Words(), fractions + i), shift);
+      hn::Store(hn::Min(bucket, hn::Set(Words(), digit.buckets() - 1)), Words(), buckets + i);
+    }
+    return true;
+  }
+
+  /// Calls `group(i, buckets)` for the keys in order, with the buckets of a few keys from `i` on. A load may
+  /// wait until the addresses of all earlier stores are known, so a group should load all it can before it
+  /// stores.
+  ///
+  /// In ordered keys each would wait for the one before. So where kLineKeys in a row share a bucket,
+  /// `line(i)` may take them all, and says whether it did. Unless `fetched` is null, its keys `ahead` of
+  /// these are prefetched.
+  template <class Group, class Line>
+  HWY_INLINE void for_each(Source<Word> fetched, Index ahead, Group group, Line line) const {
+    const Index count = size;
+    const Index coming = begin + ahead;
+    Index i = 0;
+    for (; i + kLineKeys <= count; i += kLineKeys) {
+      if (fetched.keys != nullptr) fetch<kLineKeys>(fetched, coming + i);
+      if (is_one_bucket(i) && line(i)) continue;
+#pragma GCC unroll 16
+      for (Index first = i; first < i + kLineKeys; first += kGroupKeys) {
+        std::array<Index, kGroupKeys> own;
+#pragma GCC unroll 16
+        for (Index k = 0; k < kGroupKeys; ++k) own[k] = scalar(buckets[first + k]);
+        group(first, own);
+      }
+    }
+    for (; i < count; ++i) group(i, std::array<Index, 1>{buckets[i]});
+  }
+
+ private:
+  HWY_INLINE bool is_one_bucket(Index first) const {
+    const Words d;
+    auto same = hn::Eq(hn::Load(d, buckets + first), hn::Set(d, buckets[first]));
+    for (Index i = kLanes; i < kLineKeys; i += kLanes) {
+      same = hn::And(same, hn::Eq(hn::Load(d, buckets + first + i), hn::Set(d, buckets[first])));
+    }
+    return hn::AllTrue(d, same);
+  }
+};
+
+/// Sets `counts` to how many of a segment's keys each bucket gets.
+template <class Word>
+HWY_NOINLINE void count_digits(const KeyOrder<Word>& order, const Digit<Word>& digit, const Word* keys,
+                               Segment segment, std::uint32_t* counts) {
+  // Alternate keys have counters of their own, so that in skewed keys each waits less for the last.
+  std::uint32_t others[kMostBuckets];
+  std::fill_n(counts, digit.buckets(), 0);
+  std::fill_n(others, digit.buckets(), 0);
+  Batch<Word> batch;
+  for (Index first = segment.begin; batch.read(order, digit, keys, first, segment.end); first += kBatchKeys) {
+    batch.for_each(
+        {keys}, kInputBytesAhead / sizeof(Word),
+        [&]<std::size_t kCount>(Index /*first*/, const std::array<Index, kCount>& buckets) HWY_ATTR {
+#pragma GCC unroll 16
+          for (std::size_t k = 0; k < kCount; ++k) ++(k % 2 == 0 ? counts : others)[buckets[k]];
+        },
+        [&](Index i) HWY_ATTR {
+          counts[batch.buckets[i]] += kLineKeys;
+          return true;
+        });
+  }
+  for (Index b = 0; b < digit.buckets(); ++b) counts[b] += others[b];
+}
+
+}  // namespace fairspeed::sort::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
