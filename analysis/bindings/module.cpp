@@ -12,6 +12,7 @@
 #include "common/judge/ladder.hpp"
 #include "common/judge/means.hpp"
 #include "common/judge/speedups.hpp"
+#include "common/results/implied_params.hpp"
 #include "common/results/results_folder.hpp"
 #include "common/results/results_writer.hpp"
 #include "common/results/schema.hpp"
@@ -186,6 +187,10 @@ void bind_results(py::module_& module) {
     // The speedups are new ones, and need not be in the same places.
     std::erase_if(unknown, [](const UnknownField& field) { return field.owner.starts_with("/speedups/"); });
     return std::make_unique<Loaded>(std::move(results), std::move(unknown));
+  });
+  module.def("implied_params", [](const std::string& workload) {
+    const Params implied = with_implied_params(workload, {});
+    return std::map(implied.begin(), implied.end());
   });
   module.def("schema", results_schema);
   module.attr("ELEMENTS") =

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "common/results/implied_params.hpp"
+
 namespace fairspeed {
 
 std::string_view to_string(Status status) {
@@ -33,7 +35,9 @@ void clear_times(Measurement& row) {
 
 std::string case_key(std::string_view workload, const Params& params) {
   std::vector<std::string> settings;
-  for (const auto& [name, value] : params) settings.push_back('\0' + name + '\0' + to_string(value));
+  for (const auto& [name, value] : with_implied_params(workload, params)) {
+    settings.push_back('\0' + name + '\0' + to_string(value));
+  }
   std::ranges::sort(settings);
   std::string key(workload);
   for (const std::string& setting : settings) key += setting;

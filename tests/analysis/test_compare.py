@@ -49,6 +49,25 @@ def verdicts(old, new, threshold=0.05):
     return [one.verdict for one in compare(made_up.results(old), made_up.results(new), threshold, 0.02).rows]
 
 
+@pytest.mark.parametrize(
+    ("workload", "same", "other"),
+    [
+        ("fft", {"dims": 1, "dtype": "c64"}, {"dims": 2, "dtype": "c64"}),
+        ("gemm", {"batch": 1}, {"batch": 2}),
+        ("gjk", {"query": "distance"}, {"query": "penetration"}),
+        ("search", {"dtype": "u32", "dist": "uniform"}, {"dtype": "f32", "dist": "uniform"}),
+        ("sort", {"dtype": "u32"}, {"dtype": "u64"}),
+    ],
+)
+def test_a_case_still_matches_after_its_workload_gains_a_parameter(workload, same, other):
+    def key(params):
+        return (
+            made_up.results([row("cpu/tuned", 1, workload=workload, params={"n": 8} | params)]).cases[0].key
+        )
+
+    assert key({}) == key(same) != key(other)
+
+
 def test_more_comparisons_widen_each_interval():
     def width(count):
         run = made_up.results([row(f"cpu/row{i}", 1) for i in range(count)])

@@ -18,9 +18,14 @@ def recorded_results() -> list[Results]:
     return [Results.read(path) for path in sorted(folder.rglob("*.json"))]
 
 
+def _params(evidence: Evidence) -> Params:
+    """With those that the workload has gained since the case was measured."""
+    return _core.implied_params(evidence.case.workload) | evidence.case.params
+
+
 def differences(claim: Claim, evidence: Evidence) -> dict[str, str]:
     """What the measured case has, for each value of the claim's that it does not share."""
-    params = evidence.case.params
+    params = _params(evidence)
     found = {name: str(params.get(name, "unset")) for name, v in claim.case.items() if params.get(name) != v}
     arithmetic = evidence.case.rows[0].case_arithmetic
     if claim.precision and arithmetic and claim.precision != arithmetic and "dtype" not in found:
@@ -54,7 +59,7 @@ def _distance(claim: Claim, evidence: Evidence) -> tuple[int, float, bool]:
     """Values of another kind count first, then how far sizes are apart, then being from a user's file."""
     others, octaves = 0, 0.0
     for name in differences(claim, evidence):
-        theirs, ours = claim.case.get(name, ""), evidence.case.params.get(name, "")
+        theirs, ours = claim.case.get(name, ""), _params(evidence).get(name, "")
         if isinstance(theirs, str) or isinstance(ours, str) or min(theirs, ours) <= 0:
             others += 1
         else:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeAlias
 
+from fairspeed import _core
 from fairspeed.errors import InputError
 from fairspeed.harness import program
 from fairspeed.model.records import CPU, Json
@@ -24,7 +25,9 @@ _LONGEST_SHOWN = 80
 
 def case_key(fields: Json) -> CaseKey:
     """Of a row, a speedup or a listed case."""
-    return fields["workload"], frozenset(fields["params"].items())
+    return fields["workload"], frozenset(
+        (_core.implied_params(fields["workload"]) | fields["params"]).items()
+    )
 
 
 @dataclass(frozen=True)
