@@ -103,7 +103,8 @@ std::vector<Params> sweep(const Workload& workload, const std::vector<std::strin
 }
 
 /// The preset's cases. Once the user sets a parameter that tells them apart, only one is left: the first that
-/// has the most of the settings. So their number depends only on which parameters are set.
+/// has the most of the settings. So their number depends only on which parameters are set. A case that names
+/// a parameter which the first does not is of another kind, and is left only if the user set that one too.
 std::vector<Params> preset_cases(const Workload& workload, const std::string& preset,
                                  const Params& settings) {
   std::vector<Params> cases;
@@ -120,6 +121,11 @@ std::vector<Params> preset_cases(const Workload& workload, const std::string& pr
   };
   if (cases.empty()) return {Params()};
   if (std::ranges::none_of(settings, tells_apart)) return cases;
+  std::erase_if(cases, [&, first = cases.front()](const Params& c) {
+    return std::ranges::any_of(c, [&](const auto& value) {
+      return find(first, value.first) == nullptr && find(settings, value.first) == nullptr;
+    });
+  });
   return {std::ranges::max(cases, {}, [&](const Params& c) {
     return std::ranges::count_if(c,
                                  [&](const auto& value) { return std::ranges::count(settings, value) > 0; });
