@@ -1,5 +1,5 @@
 // A vector of complex numbers, as one of real parts and one of imaginary parts. Each lane belongs to its own
-// transform, so butterflies need no shuffles. Included once for each SIMD target.
+// transform, so butterflies need no shuffles. `T` is float or double. Included once for each SIMD target.
 #if defined(FAIRSPEED_FFT_LANES_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef FAIRSPEED_FFT_LANES_INL
 #undef FAIRSPEED_FFT_LANES_INL
@@ -9,34 +9,53 @@
 
 #include <hwy/highway.h>
 
+#include <bit>
+#include <complex>
 #include <numbers>
 
-#include "workloads/fft/fft.hpp"
+#include "cpu/runtime/cache_line.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace fairspeed::fft::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-using Tag = hn::CappedTag<float, 16>;
-using Floats = hn::Vec<Tag>;
-constexpr int kLanes = hn::MaxLanes(Tag());
+template <class T>
+using Tag = hn::CappedTag<T, kLineBytes / sizeof(T)>;
+template <class T>
+using Vector = hn::Vec<Tag<T>>;
+template <class T>
+constexpr int kLanes = hn::MaxLanes(Tag<T>());
+template <class T>
+constexpr Index kLinePoints = kLineBytes / sizeof(std::complex<T>);
 
+template <class T>
 struct Points {
-  Floats re;
-  Floats im;
+  Vector<T> re;
+  Vector<T> im;
 };
 
-HWY_INLINE Points plus(Points a, Points b) { return {hn::Add(a.re, b.re), hn::Add(a.im, b.im)}; }
-HWY_INLINE Points minus(Points a, Points b) { return {hn::Sub(a.re, b.re), hn::Sub(a.im, b.im)}; }
-HWY_INLINE Points times(Points a, Points b) {
+template <class T>
+HWY_INLINE Points<T> plus(Points<T> a, Points<T> b) {
+  return {hn::Add(a.re, b.re), hn::Add(a.im, b.im)};
+}
+template <class T>
+HWY_INLINE Points<T> minus(Points<T> a, Points<T> b) {
+  return {hn::Sub(a.re, b.re), hn::Sub(a.im, b.im)};
+}
+template <class T>
+HWY_INLINE Points<T> times(Points<T> a, Points<T> b) {
   return {hn::NegMulAdd(a.im, b.im, hn::Mul(a.re, b.re)), hn::MulAdd(a.im, b.re, hn::Mul(a.re, b.im))};
 }
-HWY_INLINE Points broadcast(const Complex& z) { return {hn::Set(Tag(), z.real()), hn::Set(Tag(), z.imag())}; }
+template <class T>
+HWY_INLINE Points<T> broadcast(const std::complex<T>& z) {
+  return {hn::Set(Tag<T>(), z.real()), hn::Set(Tag<T>(), z.imag())};
+}
 
 /// Sets `sum` and `difference` to a + w b and a - w b, in six fused multiply-adds.
-HWY_INLINE void twiddled_pair(Points a, Points b, Points w, Points& sum, Points& difference) {
-  const Floats two = hn::Set(Tag(), 2);
+template <class T>
+HWY_INLINE void twiddled_pair(Points<T> a, Points<T> b, Points<T> w, Points<T>& sum, Points<T>& difference) {
+  const auto two = hn::Set(Tag<T>(), 2);
   sum = {hn::NegMulAdd(b.im, w.im, hn::MulAdd(b.re, w.re, a.re)),
          hn::MulAdd(b.im, w.re, hn::MulAdd(b.re, w.im, a.im))};
   difference = {hn::MulSub(two, a.re, sum.re), hn::MulSub(two, a.im, sum.im)};
@@ -44,12 +63,12 @@ HWY_INLINE void twiddled_pair(Points a, Points b, Points w, Points& sum, Points&
 
 /// The transform of kRadix points, in place. With kDone = 2, its first level has been done: v[q] and
 /// v[q + kRadix / 2] hold their sum and difference.
-template <int kRadix, int kDone = 1>
-HWY_INLINE void butterfly(Points* v) {
+template <int kRadix, int kDone = 1, class T>
+HWY_INLINE void butterfly(Points<T>* v) {
   if constexpr (kRadix > kDone) {
     constexpr int kHalf = kRadix / 2;
-    Points even[kHalf];
-    Points odd[kHalf];
+    Points<T> even[kHalf];
+    Points<T> odd[kHalf];
 #pragma GCC unroll 4
     for (int k = 0; k < kHalf; ++k) {
       even[k] = v[2 * k];
@@ -68,9 +87,9 @@ HWY_INLINE void butterfly(Points* v) {
         v[k] = {hn::Add(re, odd[k].im), hn::Sub(im, odd[k].re)};
         v[k + kHalf] = {hn::Sub(re, odd[k].im), hn::Add(im, odd[k].re)};
       } else {
-        const Floats scale = hn::Set(Tag(), std::numbers::sqrt2_v<float> / 2);
-        const Floats sum = hn::Add(odd[k].im, odd[k].re);
-        const Floats gap = hn::Sub(odd[k].im, odd[k].re);
+        const auto scale = hn::Set(Tag<T>(), std::numbers::sqrt2_v<T> / 2);
+        const auto sum = hn::Add(odd[k].im, odd[k].re);
+        const auto gap = hn::Sub(odd[k].im, odd[k].re);
         if (eighths == 1) {
           v[k] = {hn::MulAdd(scale, sum, re), hn::MulAdd(scale, gap, im)};
           v[k + kHalf] = {hn::NegMulAdd(scale, sum, re), hn::NegMulAdd(scale, gap, im)};
@@ -85,57 +104,77 @@ HWY_INLINE void butterfly(Points* v) {
 
 /// Moves the even elements of kCount vectors before the odd ones, kRounds times. Each round rotates the bits
 /// of an element's index by one place, so log2(columns) rounds transpose a matrix.
-template <int kCount, int kRounds>
-HWY_INLINE void unzip(Floats* v) {
+template <class T, int kCount, int kRounds>
+HWY_INLINE void unzip(Vector<T>* v) {
   if constexpr (kRounds > 0) {
-    Floats next[kCount];
+    Vector<T> next[kCount];
 #pragma GCC unroll 8
     for (int i = 0; i < kCount / 2; ++i) {
-      next[i] = hn::ConcatEven(Tag(), v[2 * i + 1], v[2 * i]);
-      next[kCount / 2 + i] = hn::ConcatOdd(Tag(), v[2 * i + 1], v[2 * i]);
+      next[i] = hn::ConcatEven(Tag<T>(), v[2 * i + 1], v[2 * i]);
+      next[kCount / 2 + i] = hn::ConcatOdd(Tag<T>(), v[2 * i + 1], v[2 * i]);
     }
 #pragma GCC unroll 16
     for (int i = 0; i < kCount; ++i) v[i] = next[i];
-    unzip<kCount, kRounds - 1>(v);
+    unzip<T, kCount, kRounds - 1>(v);
   }
 }
 
 /// Unzips the vectors at from[0], from[from_stride], ... into to[0], to[to_stride], ...
-template <int kCount, int kColumns>
-HWY_INLINE void transpose(const float* from, Index from_stride, float* to, Index to_stride) {
-  Floats v[kCount];
+template <int kCount, int kColumns, class T>
+HWY_INLINE void transpose(const T* from, Index from_stride, T* to, Index to_stride) {
+  Vector<T> v[kCount];
 #pragma GCC unroll 16
-  for (int i = 0; i < kCount; ++i) v[i] = hn::LoadU(Tag(), from + i * from_stride);
-  unzip<kCount, std::countr_zero(unsigned{kColumns})>(v);
+  for (int i = 0; i < kCount; ++i) v[i] = hn::LoadU(Tag<T>(), from + i * from_stride);
+  unzip<T, kCount, std::countr_zero(unsigned{kColumns})>(v);
 #pragma GCC unroll 16
-  for (int i = 0; i < kCount; ++i) hn::StoreU(v[i], Tag(), to + i * to_stride);
-}
-
-/// Reads kLanes neighbouring numbers, in order.
-HWY_INLINE Points load_points(const Complex* from) {
-  const auto* floats = reinterpret_cast<const float*>(from);
-  Floats v[2] = {hn::LoadU(Tag(), floats), hn::LoadU(Tag(), floats + kLanes)};
-  unzip<2, 1>(v);
-  return {v[0], v[1]};
+  for (int i = 0; i < kCount; ++i) hn::StoreU(v[i], Tag<T>(), to + i * to_stride);
 }
 
 /// The place to which `store_points` writes a lane: the order that needs no shuffle across 128-bit blocks.
-constexpr int stored_place(int lane) { return lane / 4 * 2 + lane % 2 + (lane & 2) * kLanes / 4; }
+template <class T>
+constexpr int stored_place(int lane) {
+  constexpr int kHalf = 8 / sizeof(T);
+  return lane / (2 * kHalf) * kHalf + lane % kHalf + lane / kHalf % 2 * kLanes<T> / 2;
+}
 
-/// With `kStream`, the vector goes past the caches, and its place must be aligned.
-template <bool kStream>
-HWY_INLINE void store(Floats v, void* to) {
-  if constexpr (kStream) {
-    hn::Stream(v, Tag(), static_cast<float*>(to));
+/// Reads kLanes neighbouring numbers: in order, or else each into the lane that `store_points` puts there.
+template <bool kInOrder, class T>
+HWY_INLINE Points<T> load_points(const std::complex<T>* from) {
+  const Tag<T> tag;
+  const auto* parts = reinterpret_cast<const T*>(from);
+  Vector<T> v[2] = {hn::LoadU(tag, parts), hn::LoadU(tag, parts + kLanes<T>)};
+  if constexpr (kInOrder) {
+    unzip<T, 2, 1>(v);
+    return {v[0], v[1]};
   } else {
-    hn::StoreU(v, Tag(), static_cast<float*>(to));
+    const Points<T> once{hn::InterleaveLower(tag, v[0], v[1]), hn::InterleaveUpper(tag, v[0], v[1])};
+    if constexpr (sizeof(T) == 8) return once;
+    return {hn::InterleaveLower(tag, once.re, once.im), hn::InterleaveUpper(tag, once.re, once.im)};
   }
 }
 
-template <bool kStream>
-HWY_INLINE void store_points(Points points, Complex* to) {
-  store<kStream>(hn::InterleaveLower(Tag(), points.re, points.im), to);
-  store<kStream>(hn::InterleaveUpper(Tag(), points.re, points.im), to + kLanes / 2);
+/// With `kStream`, the vector goes past the caches, and its place must be aligned.
+template <bool kStream, class T>
+HWY_INLINE void store(Vector<T> v, void* to) {
+  if constexpr (kStream) {
+    hn::Stream(v, Tag<T>(), static_cast<T*>(to));
+  } else {
+    hn::StoreU(v, Tag<T>(), static_cast<T*>(to));
+  }
+}
+
+template <bool kStream, class T>
+HWY_INLINE void store_points(Points<T> points, std::complex<T>* to) {
+  store<kStream, T>(hn::InterleaveLower(Tag<T>(), points.re, points.im), to);
+  store<kStream, T>(hn::InterleaveUpper(Tag<T>(), points.re, points.im), to + kLanes<T> / 2);
+}
+
+/// Copies whole, aligned lines past the caches.
+template <class T>
+HWY_INLINE void stream_lines(const std::complex<T>* from, Index points, std::complex<T>* to) {
+  for (Index i = 0; i < points; i += kLanes<T> / 2) {
+    store<true, T>(hn::Load(Tag<T>(), reinterpret_cast<const T*>(from + i)), to + i);
+  }
 }
 
 }  // namespace fairspeed::fft::HWY_NAMESPACE

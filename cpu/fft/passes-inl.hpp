@@ -14,72 +14,57 @@
 HWY_BEFORE_NAMESPACE();
 namespace fairspeed::fft::HWY_NAMESPACE {
 
-/// Columns of the signal. Hardware does not follow their stride, so those of a long row are prefetched: just
-/// ahead, since lines a power of two apart share too few cache sets to wait there.
-template <bool kLong>
-struct SignalColumns {
-  static constexpr Index kRowsAhead = 2;
-  const Complex* first;
-  Index width;
+/// The panels between the passes.
+template <class T>
+struct Middle {
+  Points<T>* first;
+  Index panel_pitch;
+  Index row_pitch;
 
-  HWY_INLINE Points load(Index panel, Index row, Index offset) const {
-    const Complex* from = first + row * width + panel * kLanes + offset * width;
-    if constexpr (kLong) {
-      for (Index i = 0; i < kLanes; i += kLinePoints) prefetch(from + kRowsAhead * width + i);
-    }
-    return load_points(from);
+  HWY_INLINE Points<T>* at(Index panel, Index row) const {
+    return first + panel * panel_pitch + row * row_pitch;
   }
 };
 
 /// The first pass's panels, times their twiddle factors. A factor is that of the lane times that of the
 /// panel, so the tables are a small part of the signal's size.
+template <class T>
 struct TwiddledPanels {
-  const Points* rows;
-  const Points* lane_factors;
-  const Complex* panel_factors;
+  Middle<T> middle;
+  const Points<T>* lane_factors;
+  const std::complex<T>* panel_factors;
   Index length;
 
-  HWY_INLINE Points load(Index panel, Index row, Index offset) const {
-    const Index at = panel * length + row;
-    return times((rows + at)[offset],
-                 times((lane_factors + row)[offset], broadcast((panel_factors + at)[offset])));
+  HWY_INLINE Points<T> load(Index panel, Index row, Index offset) const {
+    return times(
+        middle.at(panel, row)[offset * middle.row_pitch],
+        times((lane_factors + row)[offset], broadcast((panel_factors + panel * length + row)[offset])));
   }
 };
 
-template <bool kStream>
-struct SpectrumColumns {
-  Complex* first;
-  Index width;
-
-  HWY_INLINE void store(Index panel, Index row, Index offset, Points points) const {
-    store_points<kStream>(points, first + row * width + panel * kLanes + offset * width);
-  }
-};
-
-/// Streaming stores are fast only if they fill a line at once.
-constexpr Index kPanelsOfALine = ceil_div(kLinePoints, kLanes);
-
+template <class T>
 class Passes {
  public:
-  /// Both sides of the matrix must span a vector, and need two stages.
+  using Point = std::complex<T>;
+  /// Both sides of the matrix must span a vector.
   static constexpr int kLeastBits = 8;
 
   Passes(int height_bits, int width_bits, const Context& context)
       : down_(height_bits),
         along_(width_bits),
-        lane_factors_(context.allocate<Points>(width())),
-        panel_factors_(context.allocate<Complex>(height() / kLanes * width())) {
-    auto* lanes = reinterpret_cast<float*>(lane_factors_.data());
-    for (Index row = 0; row < width(); ++row, lanes += 2 * kLanes) {
-      for (int lane = 0; lane < kLanes; ++lane) {
-        const Complex factor = root_of_unity(row * stored_place(lane), n());
+        lane_factors_(context.allocate<Points<T>>(width())),
+        panel_factors_(context.allocate<Point>(second_panels() * width())) {
+    auto* lanes = reinterpret_cast<T*>(lane_factors_.data());
+    for (Index row = 0; row < width(); ++row, lanes += 2 * kLanes<T>) {
+      for (int lane = 0; lane < kLanes<T>; ++lane) {
+        const Point factor = root_of_unity<T>(row * stored_place<T>(lane), n());
         lanes[lane] = factor.real();
-        lanes[kLanes + lane] = factor.imag();
+        lanes[kLanes<T> + lane] = factor.imag();
       }
     }
-    parallel_for(height() / kLanes, [&](Index panel) {
+    parallel_for(second_panels(), [&](Index panel) {
       for (Index row = 0; row < width(); ++row) {
-        panel_factors_.data()[panel * width() + row] = root_of_unity(row * panel * kLanes, n());
+        panel_factors_.data()[panel * width() + row] = root_of_unity<T>(row * panel * kLanes<T>, n());
       }
     });
   }
@@ -87,58 +72,77 @@ class Passes {
   Index n() const { return height() * width(); }
   Index height() const { return down_.length; }
   Index width() const { return along_.length; }
+  Index first_panels() const { return width() / kLanes<T>; }
+  Index second_panels() const { return height() / kLanes<T>; }
   /// How many `Points` of `work` the passes need, if the first takes `count` panels at a time.
   Index work_size(Index count) const {
-    return std::max(count * Panels::pitch(height()), kPanelsOfALine * Panels::pitch(width()));
+    return std::max(count * padded(height()), kPanelsOfALine<T> * padded(width()));
   }
 
-  /// Takes `count` of the signal's width() / kLanes panels to `middle`, which holds a whole transform.
-  /// With `kLong`, neither is expected to stay in the caches.
-  template <bool kLong>
-  void first(const Complex* signal, Index panel, Index count, Points* middle, Points* work,
+  /// Each panel in one piece, in scratch memory of a transform's size.
+  Middle<T> apart(Points<T>* scratch) const { return {scratch, width(), 1}; }
+  /// Each panel where its part of the spectrum will be, which touches no other memory.
+  Middle<T> within(Point* spectrum) const {
+    return {reinterpret_cast<Points<T>*>(spectrum), 1, second_panels()};
+  }
+
+  /// Takes `count` of the signal's panels to `middle`. With `kLong`, neither is expected to stay in the
+  /// caches.
+  template <bool kLong, class Count>
+  void first(const Point* signal, Index panel, Count count, Middle<T> middle, Points<T>* work,
              Lookahead& lookahead) const {
-    const Panels panels{down_, work, count};
-    transform(panels, SignalColumns<kLong>{signal + panel * kLanes, width()}, lookahead);
-    for (Index row = 0; row < height(); row += kLanes) {
-      Points* to = middle + row / kLanes * width() + panel * kLanes;
-      for (Index i = 0; i < count; ++i) turn<kLong>(panels.panel(i) + row, to + i * kLanes);
+    const Panels<T, Count> panels{down_, work, count};
+    transform(panels, FromColumns<T, true, kLong>{signal + panel * kLanes<T>, width()}, lookahead);
+    for (Index to = 0; to < second_panels(); ++to) {
+      for (Index i = 0; i < count; ++i) {
+        turn<kLong>(panels.panel(i) + to * kLanes<T>, middle.at(to, (panel + i) * kLanes<T>),
+                    middle.row_pitch);
+      }
     }
   }
 
-  /// Takes kPanelsOfALine of the height() / kLanes panels of `middle` to the spectrum.
-  template <bool kStream>
-  void second(const Points* middle, Index panel, Complex* spectrum, Points* work,
+  /// Takes kPanelsOfALine of the panels of `middle` to the spectrum.
+  void second(Middle<T> middle, Index panel, Point* spectrum, bool stream, Points<T>* work,
               Lookahead& lookahead) const {
-    const TwiddledPanels source{middle + panel * width(), lane_factors_.data(),
-                                panel_factors_.data() + panel * width(), width()};
-    transform({along_, work, kPanelsOfALine}, source,
-              SpectrumColumns<kStream>{spectrum + panel * kLanes, height()}, lookahead);
+    middle.first = middle.at(panel, 0);
+    const TwiddledPanels<T> source{middle, lane_factors_.data(), panel_factors_.data() + panel * width(),
+                                   width()};
+    const Panels<T, OneLine<T>> panels{along_, work, {}};
+    Point* to = spectrum + panel * kLanes<T>;
+    if (stream) return transform(panels, source, ToColumns<T, true>{to, height()}, lookahead);
+    transform(panels, source, ToColumns<T, false>{to, height()}, lookahead);
+  }
+
+  /// The tables that `second` needs for `count` panels.
+  void prefetch_factors(Index panel, Index count) const {
+    prefetch(lane_factors_.data(), width());
+    prefetch(panel_factors_.data() + panel * width(), count * width());
   }
 
  private:
   /// Transposes kLanes rows, and leaves the lanes in the order that `store_points` wants.
   template <bool kStream>
-  HWY_INLINE static void turn(const Points* from, Points* to) {
-    Floats re[kLanes];
-    Floats im[kLanes];
-    constexpr int kRounds = std::countr_zero(unsigned{kLanes});
+  HWY_INLINE static void turn(const Points<T>* from, Points<T>* to, Index pitch) {
+    Vector<T> re[kLanes<T>];
+    Vector<T> im[kLanes<T>];
+    constexpr int kRounds = std::countr_zero(unsigned{kLanes<T>});
 #pragma GCC unroll 16
-    for (int i = 0; i < kLanes; ++i) re[i] = from[stored_place(i)].re;
-    unzip<kLanes, kRounds>(re);
+    for (int i = 0; i < kLanes<T>; ++i) re[i] = from[stored_place<T>(i)].re;
+    unzip<T, kLanes<T>, kRounds>(re);
 #pragma GCC unroll 16
-    for (int i = 0; i < kLanes; ++i) im[i] = from[stored_place(i)].im;
-    unzip<kLanes, kRounds>(im);
+    for (int i = 0; i < kLanes<T>; ++i) im[i] = from[stored_place<T>(i)].im;
+    unzip<T, kLanes<T>, kRounds>(im);
 #pragma GCC unroll 16
-    for (int i = 0; i < kLanes; ++i) {
-      store<kStream>(re[i], &to[i].re);
-      store<kStream>(im[i], &to[i].im);
+    for (int i = 0; i < kLanes<T>; ++i, to += pitch) {
+      store<kStream, T>(re[i], &to->re);
+      store<kStream, T>(im[i], &to->im);
     }
   }
 
-  Stages down_;
-  Stages along_;
-  Scratch<Points> lane_factors_;
-  Scratch<Complex> panel_factors_;
+  Stages<T> down_;
+  Stages<T> along_;
+  Scratch<Points<T>> lane_factors_;
+  Scratch<Point> panel_factors_;
 };
 
 }  // namespace fairspeed::fft::HWY_NAMESPACE

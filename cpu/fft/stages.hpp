@@ -8,13 +8,15 @@
 namespace fairspeed::fft {
 
 /// Joins `radix` neighbouring transforms of `span` points into one, in place.
+template <class T>
 struct Stage {
   int radix;
   Index span;
   /// For each point k of the span, the factors of its butterfly's inputs from the second on.
-  std::vector<std::complex<float>> twiddles;
+  std::vector<std::complex<T>> twiddles;
 };
 
+template <class T>
 struct Stages {
   /// For 2^bits points, where `bits` is at least 1.
   explicit Stages(int bits) : length(Index{1} << bits) {
@@ -25,9 +27,9 @@ struct Stages {
 
     Index span = 1;
     for (const int radix : radices) {
-      Stage& stage = list.emplace_back(Stage{radix, span, {}});
+      Stage<T>& stage = list.emplace_back(Stage<T>{radix, span, {}});
       for (Index k = 0; k < span; ++k) {
-        for (int q = 1; q < radix; ++q) stage.twiddles.push_back(root_of_unity(q * k, span * radix));
+        for (int q = 1; q < radix; ++q) stage.twiddles.push_back(root_of_unity<T>(q * k, span * radix));
       }
       span *= radix;
     }
@@ -41,7 +43,7 @@ struct Stages {
   }
 
   Index length;
-  std::vector<Stage> list;
+  std::vector<Stage<T>> list;
   /// Where each butterfly of the first stage writes: the digit reversal that leaves the result in order.
   std::vector<Index> places;
 };

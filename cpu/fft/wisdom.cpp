@@ -21,20 +21,20 @@ std::filesystem::path cache_folder() {
 }
 
 /// The nodes of a cluster share a home, and a plan suits only the CPU and the FFTW that measured it.
-std::size_t setting_hash(const SharedLibrary& fftw) {
+std::size_t setting_hash(const FftwLibrary& fftw) {
   const std::string about = cpu::read_text("/proc/cpuinfo");
-  std::string setting = fmt::format("{} {}", fftw.get<const char>("fftwf_version"), cpu::simd_target());
+  std::string setting = fmt::format("{} {}", fftw.get<const char>("version"), cpu::simd_target());
   for (const char* key : {"model name", "model", "cache size", "CPU part"}) setting += cpu::field(about, key);
   return std::hash<std::string>()(setting);
 }
 
 }  // namespace
 
-Wisdom::Wisdom(const SharedLibrary& fftw, const std::string& problem) : fftw_(fftw) {
+Wisdom::Wisdom(const FftwLibrary& fftw, const std::string& problem) : fftw_(fftw) {
   const std::filesystem::path cache = cache_folder();
   if (cache.empty()) return;
   file_ = cache / "fairspeed" / "fftw" / fmt::format("{:016x}-{}.wisdom", setting_hash(fftw), problem);
-  fftw.get<int(const char*)>("fftwf_import_wisdom_from_filename")(file_.c_str());
+  fftw.get<int(const char*)>("import_wisdom_from_filename")(file_.c_str());
 }
 
 void Wisdom::save() const {
@@ -45,7 +45,7 @@ void Wisdom::save() const {
   const int made = mkstemp(draft.data());
   if (made < 0) return;
   close(made);
-  const bool written = fftw_.get<int(const char*)>("fftwf_export_wisdom_to_filename")(draft.c_str()) != 0;
+  const bool written = fftw_.get<int(const char*)>("export_wisdom_to_filename")(draft.c_str()) != 0;
   if (written) std::filesystem::rename(draft, file_, failed);
   if (!written || failed) std::filesystem::remove(draft, failed);
 }

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "common/core/shared_library.hpp"
+#include "cpu/fft/fftw_library.hpp"
 
 namespace fairspeed::fft {
 
@@ -12,13 +12,13 @@ namespace fairspeed::fft {
 class Wisdom {
  public:
   /// Gives FFTW what the file holds. `problem` is a part of the file's name.
-  Wisdom(const SharedLibrary& fftw, const std::string& problem);
+  Wisdom(const FftwLibrary& fftw, const std::string& problem);
 
   /// Replaces the file in one step, so that runs side by side each see a whole one.
   void save() const;
 
  private:
-  const SharedLibrary& fftw_;
+  const FftwLibrary& fftw_;
   std::filesystem::path file_;  ///< Empty where the user has no cache folder.
 };
 

@@ -85,3 +85,9 @@ def test_a_bad_value_in_a_file_leaves_no_results(refused, tmp_path):
     np.save(tmp_path / "keys.npy", np.array([3, -1, 2]))
     assert "keys.npy" in refused("run", "search", "--input=keys.npy", "--out=r.json")
     assert not (tmp_path / "r.json").exists()
+
+
+@pytest.mark.parametrize(("setting", "dims"), [("n=512", 1), ("batch=1", 1), ("dims=3", 3)])
+def test_a_presets_case_of_another_kind_is_chosen_only_by_name(cli, setting, dims):
+    listed = cli("run", "fft", "--preset=standard", f"--set={setting}", "--list").stdout
+    assert [case["params"]["dims"] for case in json.loads(listed)["cases"]] == [dims]

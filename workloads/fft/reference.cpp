@@ -14,9 +14,10 @@ namespace {
 constexpr Index kGrain = 1 << 14;
 
 /// exp(-i pi numerator / denominator)
-std::complex<double> half_turns(Index numerator, Index denominator) {
-  return std::polar(1.0,
-                    -std::numbers::pi * static_cast<double>(numerator) / static_cast<double>(denominator));
+template <class Real>
+std::complex<Real> half_turns(Index numerator, Index denominator) {
+  return std::polar(
+      Real{1}, -std::numbers::pi_v<Real> * static_cast<Real>(numerator) / static_cast<Real>(denominator));
 }
 
 Index mirrored(Index index, Index count) {
@@ -29,24 +30,29 @@ Index padded_length(std::uint64_t n) { return std::has_single_bit(n) ? n : std::
 
 }  // namespace
 
-Reference::Reference(Index n) : n_(n), padded_(padded_length(n)), roots_(padded_ / 2) {
+template <class Real>
+Reference<Real>::Reference(Index n) : n_(n), padded_(padded_length(n)), roots_(padded_ / 2) {
   const Index half = padded_ / 2;
+  // An index's high and low bits give a factor each, which spares most of the sines.
+  const Index low = std::min(half, kGrain);
+  for (Index i = 0; i < low; ++i) roots_[i] = half_turns<Real>(mirrored(i, half), half);
   parallel_for(half, kGrain, [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) roots_[i] = half_turns(mirrored(i, half), half);
+    const std::complex<Real> high = half_turns<Real>(mirrored(begin, half), half);
+    for (Index i = std::max(begin, low); i < end; ++i) roots_[i] = high * roots_[i - begin];
   });
   if (padded_ == n) return;
   chirp_.resize(n);
   filter_.resize(padded_);
   for (Index j = 0; j < n; ++j) {
-    chirp_[j] = half_turns(j * j % (2 * n), n);
+    chirp_[j] = half_turns<Real>(j * j % (2 * n), n);
     filter_[j] = filter_[(padded_ - j) % padded_] = std::conj(chirp_[j]);
   }
   transform_power_of_two(filter_);
 }
 
-Reference::Values Reference::transform(std::span<const std::complex<float>> signal) const {
-  Values values(padded_);
-  std::ranges::copy(signal, values.begin());
+template <class Real>
+auto Reference<Real>::transform(Values values) const -> Values {
+  values.resize(padded_);
   if (chirp_.empty()) {
     transform_power_of_two(values);
     return values;
@@ -57,18 +63,19 @@ Reference::Values Reference::transform(std::span<const std::complex<float>> sign
   for (Index k = 0; k < padded_; ++k) values[k] = std::conj(values[k] * filter_[k]);
   transform_power_of_two(values);
   values.resize(n_);
-  for (Index k = 0; k < n_; ++k) values[k] = std::conj(values[k]) * chirp_[k] / static_cast<double>(padded_);
+  for (Index k = 0; k < n_; ++k) values[k] = std::conj(values[k]) * chirp_[k] / static_cast<Real>(padded_);
   return values;
 }
 
-void Reference::transform_power_of_two(Values& values) const {
+template <class Real>
+void Reference<Real>::transform_power_of_two(Values& values) const {
   for (int level = std::countr_zero(values.size()) - 1; level >= 0; --level) {
     const Index gap = Index{1} << level;
     parallel_for(padded_ / 2, kGrain, [&](Index begin, Index end) {
       for (Index pair = begin; pair < end; ++pair) {
         const Index factor = pair >> level;
         const Index low = pair + factor * gap;
-        const std::complex<double> product = values[low + gap] * roots_[factor];
+        const std::complex<Real> product = values[low + gap] * roots_[factor];
         values[low + gap] = values[low] - product;
         values[low] += product;
       }
@@ -80,5 +87,8 @@ void Reference::transform_power_of_two(Values& values) const {
     }
   });
 }
+
+template class Reference<double>;
+template class Reference<long double>;
 
 }  // namespace fairspeed::fft

@@ -1,22 +1,23 @@
-// The verifier's own Fourier transform: float64, for any length.
+// The verifier's own Fourier transform, for any length, in a type that is wider than the contenders'.
 #pragma once
 
 #include <complex>
-#include <span>
 #include <vector>
 
 #include "common/core/numbers.hpp"
 
 namespace fairspeed::fft {
 
+/// `Real` is double or long double.
+template <class Real>
 class Reference {
  public:
-  using Values = std::vector<std::complex<double>>;
+  using Values = std::vector<std::complex<Real>>;
 
   explicit Reference(Index n);
 
   /// The forward transform of `n` points. Threads may call it at once.
-  Values transform(std::span<const std::complex<float>> signal) const;
+  Values transform(Values values) const;
 
  private:
   void transform_power_of_two(Values& values) const;

@@ -80,9 +80,10 @@ Loss narrow(Wide real, Wide imaginary, T& value) {
   return imaginary == 0 ? narrow(real, value) : Loss::imaginary;
 }
 
-Loss narrow(Wide real, Wide imaginary, std::complex<float>& value) {
-  float x = 0;
-  float y = 0;
+template <class T>
+Loss narrow(Wide real, Wide imaginary, std::complex<T>& value) {
+  T x = 0;
+  T y = 0;
   const Loss loss = std::max(narrow(real, x), narrow(imaginary, y));
   value = {x, y};
   return loss;
@@ -176,7 +177,8 @@ bool NpyFile::holds_nan() const {
   std::vector<Wide> numbers;
   for (Index left = elements(); left > 0; left -= kBlockElements) {
     numbers.resize(std::min(left, kBlockElements));
-    if (!file.read(bytes.data(), std::ssize(numbers) * element_bytes_)) refuse("could not be read to its end");
+    if (!file.read(bytes.data(), std::ssize(numbers) * element_bytes_))
+      refuse("could not be read to its end");
     widener(kind_, element_bytes_)(bytes.data(), swap_bytes_, numbers);
     if (std::ranges::any_of(numbers, [](Wide number) { return std::isnan(number); })) return true;
   }
@@ -190,5 +192,6 @@ template void NpyFile::read(std::span<std::uint32_t>, Rounding, NonFinite) const
 template void NpyFile::read(std::span<float>, Rounding, NonFinite) const;
 template void NpyFile::read(std::span<double>, Rounding, NonFinite) const;
 template void NpyFile::read(std::span<std::complex<float>>, Rounding, NonFinite) const;
+template void NpyFile::read(std::span<std::complex<double>>, Rounding, NonFinite) const;
 
 }  // namespace fairspeed

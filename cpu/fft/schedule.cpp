@@ -1,0 +1,58 @@
+#include "cpu/fft/schedule.hpp"
+
+#include <hwy/cache_control.h>
+
+#include <algorithm>
+#include <atomic>
+#include <thread>
+
+#include "cpu/fft/lookahead.hpp"
+
+namespace fairspeed::fft {
+namespace {
+
+/// Caches fetch lines in pairs.
+constexpr Index kApartBytes = 2 * kLineBytes;
+/// Scratch memory is cold in a thread's first piece, which for a small case is the only one.
+constexpr Index kMostPrefetchedBytes = 64 << 10;
+/// Some tens of microseconds. A longer wait may be for a thread that has lost its CPU.
+constexpr int kSpins = 1 << 10;
+
+void wait_for(const std::atomic<Index>& done, Index count) {
+  for (Index spins = 0; done.load(std::memory_order_acquire) < count; ++spins) {
+    spins < kSpins ? hwy::Pause() : std::this_thread::yield();
+  }
+}
+
+}  // namespace
+
+Schedule::Schedule(std::vector<Step> steps, int threads, const Context& context) : steps_(std::move(steps)) {
+  threads_ = static_cast<int>(std::min<Index>(threads, std::ranges::max(steps_, {}, &Step::pieces).pieces));
+  work_bytes_ = round_up(std::ranges::max(steps_, {}, &Step::work_bytes).work_bytes + 1, kApartBytes);
+  work_ = context.allocate<std::byte>(work_bytes_ * threads_);
+}
+
+// Pieces are claimed in order, so a thread only ever waits for pieces that are running. The threads need not
+// all come.
+void Schedule::run(const void* signal, void* spectrum) const {
+  alignas(kApartBytes) std::atomic<Index> claimed = 0;
+  alignas(kApartBytes) std::atomic<Index> done = 0;
+  const auto take_pieces = [&](Index thread) {
+    std::byte* work = work_.data() + thread * work_bytes_;
+    prefetch(work, std::min(work_bytes_, kMostPrefetchedBytes));
+    Index first = 0;
+    Index piece = claimed++;
+    for (const Step& step : steps_) {
+      for (; piece < first + step.pieces; piece = claimed++) {
+        wait_for(done, first);
+        step.run(piece - first, signal, spectrum, work);
+        hwy::FlushStream();
+        done.fetch_add(1, std::memory_order_release);
+      }
+      first += step.pieces;
+    }
+  };
+  threads_ == 1 ? take_pieces(0) : parallel_for(threads_, take_pieces);
+}
+
+}  // namespace fairspeed::fft

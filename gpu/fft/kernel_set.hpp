@@ -1,0 +1,44 @@
+// The tuned kernels of one precision, as the host sees them.
+#pragma once
+
+#include <vector>
+
+#include "common/core/numbers.hpp"
+
+namespace fairspeed::fft {
+
+/// The bits of a length are shared out among its passes, from the lowest bits of the frequency up.
+struct Pass {
+  int done_bits;  ///< Those of earlier passes.
+  int left_bits;  ///< Those of later passes.
+  int next_bits;  ///< Those of the next pass alone.
+  Index batch;    ///< Rows or columns in the whole launch.
+  Index width;    ///< From one point of an axis to the next.
+};
+
+struct Kernel {
+  const void* function;  ///< Takes its input, its output and a Pass.
+  int bits;              ///< Of the rows or columns that it transforms.
+  int count;             ///< Of those in a block.
+  int threads;
+  int shared_bytes;
+};
+
+/// Of two kernels of one length, the better comes first.
+using Kernels = std::vector<Kernel>;
+
+struct KernelSet {
+  Kernels rows;
+  Kernels real_rows;
+  Kernels planes;
+  Kernels real_planes;
+  Kernels first_passes;  ///< Of a long row.
+  Kernels later_passes;
+  Kernels axes;
+  Kernel untangle;  ///< Its `count` is of pairs of points.
+};
+
+KernelSet kernels_f32();
+KernelSet kernels_f64();
+
+}  // namespace fairspeed::fft
