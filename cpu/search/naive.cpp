@@ -8,23 +8,22 @@ namespace {
 
 constexpr Index kGrain = 1024;
 
-void search_range(const Search& problem, const Search::Buffers& buffers, Index begin, Index end) {
-  for (Index i = begin; i < end; ++i) {
-    buffers.rank[i] = binary_search(buffers.keys.data(), problem.n, buffers.queries[i]);
+/// The naive tier has one thread.
+template <class Key>
+struct Textbook {
+  Textbook(const Search& /*problem*/, const Search::Buffers& /*constants*/, Context& /*context*/) {}
+
+  static void run(const Search& problem, const Search::Buffers& buffers, Context& /*context*/) {
+    const Key* const keys = buffers.keys.as<Key>().data();
+    const Key* const queries = buffers.queries.as<Key>().data();
+    parallel_for(problem.queries, kGrain, [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) buffers.rank[i] = binary_search(keys, problem.n, queries[i]);
+    });
   }
-}
+};
 
-void naive(const Search& problem, const Search::Buffers& buffers, Context& /*context*/) {
-  search_range(problem, buffers, 0, problem.queries);
-}
-
-void threaded(const Search& problem, const Search::Buffers& buffers, Context& /*context*/) {
-  parallel_for(problem.queries, kGrain,
-               [&](Index begin, Index end) { search_range(problem, buffers, begin, end); });
-}
-
-FAIRSPEED_CONTENDER(Search, "cpu/naive", Tier::naive, naive);
-FAIRSPEED_CONTENDER(Search, "cpu/threaded", Tier::threaded, threaded);
+FAIRSPEED_CONTENDER(Search, "cpu/naive", Tier::naive, for_types<Textbook, KeyTypes>);
+FAIRSPEED_CONTENDER(Search, "cpu/threaded", Tier::threaded, for_types<Textbook, KeyTypes>);
 
 }  // namespace
 }  // namespace fairspeed::search

@@ -1,16 +1,14 @@
 // A search is limited by cache misses: how many a query takes, and how many a core keeps in flight.
 //
-// Each query first reads one line of a radix table, prefetched well ahead, which settles it wherever the keys
-// are not clustered. The others descend a tree of cache-line nodes (Kim et al., "FAST", SIGMOD 2010) in
+// Each query first reads one line of a radix table, prefetched well ahead, which settles nearly all of them.
+// The others descend a tree of cache-line nodes (Kim et al., "FAST", SIGMOD 2010) in
 // batches, one at each level, so that work on the cached levels overlaps the misses of the deep ones.
 // Either kind of line is searched by a vector compare and a count, with no branch.
 #include <algorithm>
 
 #include "common/core/typed_contender.hpp"
 #include "cpu/runtime/cache_line.hpp"
-#include "workloads/search/kernels/radix_table.hpp"
-#include "workloads/search/kernels/tree.hpp"
-#include "workloads/search/search.hpp"
+#include "workloads/search/kernels/key_index.hpp"
 
 // foreach_target.h includes this file again for each SIMD target, and must come before highway.h.
 #undef HWY_TARGET_INCLUDE
@@ -32,8 +30,9 @@ constexpr Index kAhead = 64;
 constexpr Index kBatch = 32;
 
 /// A query that the table left open.
+template <class Word>
 struct Descent {
-  std::uint32_t query;
+  Word query;
   std::uint32_t position;
   std::uint32_t index;  ///< In its piece.
 };
@@ -54,32 +53,117 @@ HWY_INLINE std::uint32_t count_less(const T* line, T bound) {
   return static_cast<std::uint32_t>(count);
 }
 
-/// Ranks the queries that the table settles, lists the others in `open`, and returns how many those are.
-Index probe(const RadixTable table, const std::uint32_t* queries, Index count, std::uint32_t* rank,
-            Descent* open) {
-  for (Index i = 0; i < std::min(kAhead, count); ++i) prefetch(&table.bucket(queries[i]));
-  Index opened = 0;
-  for (Index i = 0; i < count; ++i) {
-    if (i + kAhead < count) prefetch(&table.bucket(queries[i + kAhead]));
-    const std::uint32_t query = queries[i];
-    const Bucket& bucket = table.bucket(query);
-    const std::uint32_t less = count_less<Bucket::kKeys>(bucket.offsets, table.offset(query));
-    rank[i] = bucket.rank + less;
-    if (!table.settles(query, less)) open[opened++] = {query, 0, static_cast<std::uint32_t>(i)};
+/// Stores the chosen lanes at `end`, and returns how many they are. Compressing straight to memory is slow on
+/// some CPUs.
+template <class D>
+HWY_INLINE Index append(D d, hn::Vec<D> values, hn::Mask<D> chosen, hn::TFromD<D>* end) {
+  hn::StoreU(hn::Compress(values, chosen), d, end);
+  return static_cast<Index>(hn::CountTrue(d, chosen));
+}
+
+/// Where kAhead queries look in the table. Whatever can be is computed for all at once, with SIMD.
+struct Aims {
+  static constexpr std::uint32_t kExact = 1 << Bucket::kOffsetBits;
+  static constexpr std::uint32_t kUncovered = 2 * kExact;
+
+  HWY_ALIGN std::uint32_t buckets[kAhead];
+  HWY_ALIGN std::uint32_t offsets[kAhead];  ///< With the two flags above them.
+
+  template <class Word>
+  HWY_INLINE void take(const RadixTable<Word>& table, const Word* HWY_RESTRICT queries) {
+    const auto aim = [&](Index i, const Range<Word> leaf) HWY_ATTR {
+      buckets[i] = leaf.part(queries[i]);
+      offsets[i] = leaf.offset(queries[i]) + (leaf.dropped_bits() == 0) * kExact +
+                   !leaf.covers(queries[i]) * kUncovered;
+    };
+    const Range<Word> root = table.root;
+    const Range<Word>* const ranges = table.ranges;
+    if (table.depth == 0) {
+      for (Index i = 0; i < kAhead; ++i) aim(i, root);
+      return;
+    }
+    std::uint32_t parts[kAhead];
+    for (Index i = 0; i < kAhead; ++i) parts[i] = root.part(queries[i]);
+    for (int level = 1; level < table.depth; ++level) {
+      for (Index i = 0; i < kAhead; ++i) __builtin_prefetch(ranges + parts[i]);
+      for (Index i = 0; i < kAhead; ++i) parts[i] = ranges[parts[i]].part(queries[i]);
+    }
+    for (Index i = 0; i < kAhead; ++i) __builtin_prefetch(ranges + parts[i]);
+    for (Index i = 0; i < kAhead; ++i) aim(i, ranges[parts[i]]);
   }
+};
+
+/// Ranks the queries that the table settles, lists the others in `open`, and returns how many those are.
+/// `queries` is padded to a multiple of kAhead.
+template <class Word>
+Index probe(const RadixTable<Word> table, const Word* queries, Index count, std::uint32_t* rank,
+            Descent<Word>* open) {
+  const hn::CappedTag<std::uint32_t, 16> d;
+  Aims aims[2];
+  aims[0].take(table, queries);
+  for (const std::uint32_t bucket : aims[0].buckets) prefetch(table.buckets + bucket);
+
+  // Each has room for a last vector of indices.
+  std::uint32_t unsettled[kPiece + kAhead];
+  std::uint32_t doubtful[kPiece + kAhead];
+  Index opened = 0;
+  Index doubted = 0;
+  Index confirmed = 0;
+  const auto confirm = [&](Index end) {
+    for (; confirmed < end; ++confirmed) {
+      const std::uint32_t i = doubtful[confirmed];
+      if (!table.confirms(queries[i], rank[i])) unsettled[opened++] = i;
+    }
+  };
+  for (Index first = 0; first < count; first += kAhead) {
+    const Index size = std::min(kAhead, count - first);
+    const Aims& own = aims[first / kAhead % 2];
+    Aims& next = aims[1 - first / kAhead % 2];
+    next.take(table, queries + std::min(first + kAhead, (count - 1) / kAhead * kAhead));
+    HWY_ALIGN std::uint32_t less[kAhead] = {};
+    HWY_ALIGN std::uint32_t following[kAhead] = {};
+    for (Index i = 0; i < size; ++i) {
+      prefetch(table.buckets + next.buckets[i]);
+      const Bucket& bucket = table.buckets[own.buckets[i]];
+      const std::uint32_t found =
+          count_less<Bucket::kKeys>(bucket.offsets, static_cast<std::uint16_t>(own.offsets[i]));
+      rank[first + i] = bucket.rank + found;
+      less[i] = found;
+      following[i] = bucket.offset_at(found);
+    }
+
+    const Index earlier = doubted;
+    for (Index i = 0; i < size; i += hn::Lanes(d)) {
+      const auto offsets = hn::Load(d, own.offsets + i);
+      const auto indices = hn::Iota(d, first + i);
+      const auto asked = hn::FirstN(d, size - i);
+      const auto left = hn::Or(hn::Eq(hn::Load(d, less + i), hn::Set(d, Bucket::kKeys)),
+                               hn::TestBit(offsets, hn::Set(d, Aims::kUncovered)));
+      const auto tied = hn::AndNot(left, hn::Eq(offsets, hn::Load(d, following + i)));
+      opened += append(d, indices, hn::And(asked, left), unsettled + opened);
+      doubted += append(d, indices, hn::And(asked, tied), doubtful + doubted);
+    }
+    for (Index k = earlier; k < doubted; ++k) prefetch(table.keys + rank[doubtful[k]]);
+    confirm(earlier);
+  }
+  confirm(doubted);
+  for (Index k = 0; k < opened; ++k) open[k] = {queries[unsettled[k]], 0, unsettled[k]};
   return opened;
 }
 
-HWY_INLINE void step(const Tree& tree, int level, std::span<Descent> batch) {
-  for (Descent& descent : batch) {
-    const std::uint32_t less = count_less<Tree::kNodeKeys>(tree.node(level, descent.position), descent.query);
-    descent.position = descent.position * Tree::kNodeKeys + less;
+template <class Word>
+HWY_INLINE void step(const Tree<Word>& tree, int level, std::span<Descent<Word>> batch) {
+  for (Descent<Word>& descent : batch) {
+    const std::uint32_t less =
+        count_less<Tree<Word>::kNodeKeys>(tree.node(level, descent.position), descent.query);
+    descent.position = descent.position * Tree<Word>::kNodeKeys + less;
     if (level > 0) prefetch(tree.node(level - 1, descent.position));
   }
 }
 
 /// Leaves each rank in `position`. Batch b leaves the root in round b, and goes down a level a round.
-void descend(const Tree tree, std::span<Descent> open) {
+template <class Word>
+void descend(const Tree<Word> tree, std::span<Descent<Word>> open) {
   const Index batches = ceil_div(std::ssize(open), kBatch);
   for (Index round = 0; round < batches + tree.height() - 1; ++round) {
     for (int depth = 0; depth < tree.height(); ++depth) {
@@ -91,24 +175,27 @@ void descend(const Tree tree, std::span<Descent> open) {
   }
 }
 
-void search_piece(const RadixTable& table, const Tree& tree, const std::uint32_t* queries, Index count,
-                  std::uint32_t* rank) {
+template <class Word>
+void search_piece(const KeyIndex<Word>& index, const Word* queries, Index count, std::uint32_t* rank) {
   // Fetched first, since a miss on either of these streams would stall the prefetching of buckets.
-  for (Index i = 0; i < count; i += kLineBytes / sizeof *rank) {
+  for (Index i = 0; i < count; i += kLineBytes / sizeof *queries) {
     prefetch(queries + i);
     prefetch(rank + i);
   }
-  Descent descents[kPiece];
-  const std::span<Descent> open(descents, probe(table, queries, count, rank, descents));
-  descend(tree, open);
-  for (const Descent& descent : open) rank[descent.index] = descent.position;
+  Word places[kPiece];
+  if (const sort::KeyOrder<Word> order = index.order; !order.is_unsigned() || count % kAhead != 0) {
+    for (Index i = 0; i < count; ++i) places[i] = order.place(queries[i]);
+    std::fill(places + count, places + round_up(count, kAhead), places[0]);
+    queries = places;
+  }
+  Descent<Word> descents[kPiece];
+  const std::span open(descents, probe(index.table, queries, count, rank, descents));
+  descend<Word>(index.tree, open);
+  for (const Descent<Word>& descent : open) rank[descent.index] = descent.position;
 }
 
-void search_all(const RadixTable& table, const Tree& tree, const Search::Buffers& buffers) {
-  parallel_for(buffers.queries.size(), kPiece, [&](Index begin, Index end) {
-    search_piece(table, tree, &buffers.queries[begin], end - begin, &buffers.rank[begin]);
-  });
-}
+constexpr auto& search_narrow = search_piece<std::uint32_t>;
+constexpr auto& search_wide = search_piece<std::uint64_t>;
 
 }  // namespace
 }  // namespace fairspeed::search::HWY_NAMESPACE
@@ -118,36 +205,43 @@ HWY_AFTER_NAMESPACE();
 namespace fairspeed::search {
 namespace {
 
-HWY_EXPORT(search_all);
+HWY_EXPORT(search_narrow);
+HWY_EXPORT(search_wide);
 
-constexpr Index kBuildGrain = 4096;
-
-class Tuned {
+template <class Word>
+class TunedOn {
  public:
-  Tuned(const Search& problem, const Search::Buffers& constants, Context& context)
-      : table_(
-            constants.keys.data(), problem.n, [&](Index i) { return constants.keys[i]; }, problem.queries),
-        tree_(constants.keys.data(), problem.n),
-        buckets_(context.allocate<Bucket>(table_.buckets())),
-        words_(context.allocate<std::uint32_t>(tree_.words())) {
-    table_.store_in(buckets_.data());
-    tree_.store_in(words_.data());
-    parallel_for(buckets_.size(), kBuildGrain, [&](Index begin, Index end) { table_.build(begin, end); });
-    parallel_for(words_.size(), kBuildGrain, [&](Index begin, Index end) { tree_.build(begin, end); });
-  }
+  TunedOn(const Search& problem, const Search::Buffers& constants, Context& context)
+      : stored_(problem, constants, context, OnHost()) {}
 
-  void run(const Search& /*problem*/, const Search::Buffers& buffers, Context& /*context*/) const {
-    HWY_DYNAMIC_DISPATCH(search_all)(table_, tree_, buffers);
+  void run(const Search& problem, const Search::Buffers& buffers, Context& /*context*/) const {
+    const auto* const queries = static_cast<const Word*>(buffers.queries.view().pointer());
+    parallel_for(problem.queries, HWY_NAMESPACE::kPiece, [&](Index begin, Index end) {
+      if constexpr (sizeof(Word) == 4) {
+        HWY_DYNAMIC_DISPATCH(search_narrow)(stored_.index(), queries + begin, end - begin,
+                                            &buffers.rank[begin]);
+      } else {
+        HWY_DYNAMIC_DISPATCH(search_wide)(stored_.index(), queries + begin, end - begin,
+                                          &buffers.rank[begin]);
+      }
+    });
   }
 
  private:
-  RadixTable table_;
-  Tree tree_;
-  Scratch<Bucket> buckets_;
-  Scratch<std::uint32_t> words_;
+  struct OnHost {
+    static void build(const auto& structure, Index parts) {
+      constexpr Index kGrain = 4096;
+      parallel_for(parts, kGrain, [&](Index begin, Index end) { structure.build(begin, end); });
+    }
+  };
+
+  StoredIndex<Word> stored_;
 };
 
-FAIRSPEED_CONTENDER(Search, "cpu/tuned", Tier::tuned, with_setup<Tuned>);
+template <class Key>
+using Tuned = TunedOn<sort::WordOf<Key>>;
+
+FAIRSPEED_CONTENDER(Search, "cpu/tuned", Tier::tuned, for_types<Tuned, KeyTypes>);
 
 }  // namespace
 }  // namespace fairspeed::search

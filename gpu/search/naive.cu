@@ -9,18 +9,24 @@ namespace {
 
 constexpr int kThreads = 256;
 
-__global__ void search_each(const std::uint32_t* keys, Index n, const std::uint32_t* queries, Index count,
-                            std::uint32_t* rank) {
+template <class Key>
+__global__ void search_each(const Key* keys, Index n, const Key* queries, Index count, std::uint32_t* rank) {
   const Index i = Index{blockIdx.x} * kThreads + threadIdx.x;
   if (i < count) rank[i] = binary_search(keys, n, queries[i]);
 }
 
-void run(const Search& problem, const Search::Buffers& buffers, Context& context) {
-  search_each<<<ceil_div(problem.queries, kThreads), kThreads, 0, cuda::stream(context)>>>(
-      buffers.keys.data(), problem.n, buffers.queries.data(), problem.queries, buffers.rank.data());
-}
+template <class Key>
+struct Naive {
+  Naive(const Search& /*problem*/, const Search::Buffers& /*constants*/, Context& /*context*/) {}
 
-FAIRSPEED_CONTENDER(Search, "cuda/naive", Tier::naive, run);
+  static void run(const Search& problem, const Search::Buffers& buffers, Context& context) {
+    search_each<<<ceil_div(problem.queries, kThreads), kThreads, 0, cuda::stream(context)>>>(
+        buffers.keys.as<Key>().data(), problem.n, buffers.queries.as<Key>().data(), problem.queries,
+        buffers.rank.data());
+  }
+};
+
+FAIRSPEED_CONTENDER(Search, "cuda/naive", Tier::naive, for_types<Naive, KeyTypes>);
 
 }  // namespace
 }  // namespace fairspeed::search

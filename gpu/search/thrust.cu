@@ -12,6 +12,7 @@
 namespace fairspeed::search {
 namespace {
 
+template <class Key>
 struct Thrust {
   Thrust(const Search& /*problem*/, const Search::Buffers& /*constants*/, Context& context) {
     context.uses_library("thrust", std::to_string(THRUST_MAJOR_VERSION) + "." +
@@ -20,15 +21,21 @@ struct Thrust {
   }
 
   void run(const Search& problem, const Search::Buffers& buffers, Context& context) const {
-    const std::uint32_t* keys = buffers.keys.data();
-    const std::uint32_t* queries = buffers.queries.data();
-    // The harness does the waiting; plain `par` would also wait, and keep slices from overlapping.
-    thrust::lower_bound(thrust::cuda::par_nosync.on(cuda::stream(context)), keys, keys + problem.n, queries,
-                        queries + problem.queries, buffers.rank.data());
+    const Key* keys = buffers.keys.as<Key>().data();
+    const Key* queries = buffers.queries.as<Key>().data();
+    const auto search = [&](auto... is_less) {
+      // The harness does the waiting; plain `par` would also wait, and keep slices from overlapping.
+      thrust::lower_bound(thrust::cuda::par_nosync.on(cuda::stream(context)), keys, keys + problem.n, queries,
+                          queries + problem.queries, buffers.rank.data(), is_less...);
+    };
+    if constexpr (std::is_floating_point_v<Key>) {
+      if (problem.has_nan) return search(ComesBefore());
+    }
+    search();
   }
 };
 
-FAIRSPEED_CONTENDER(Search, "cuda/thrust", Tier::library, with_setup<Thrust>);
+FAIRSPEED_CONTENDER(Search, "cuda/thrust", Tier::library, for_types<Thrust, KeyTypes>);
 
 }  // namespace
 }  // namespace fairspeed::search

@@ -83,7 +83,7 @@ def test_a_users_file_is_sorted_and_named_in_the_results(run, tmp_path):
 
 def test_a_bad_value_in_a_file_leaves_no_results(refused, tmp_path):
     np.save(tmp_path / "keys.npy", np.array([3, -1, 2]))
-    assert "keys.npy" in refused("run", "search", "--input=keys.npy", "--out=r.json")
+    assert "keys.npy" in refused("run", "search", "--input=keys.npy", "--set=dtype=u32", "--out=r.json")
     assert not (tmp_path / "r.json").exists()
 
 

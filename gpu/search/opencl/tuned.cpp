@@ -1,10 +1,9 @@
-#include <array>
 #include <vector>
 
 #include "common/core/parallel.hpp"
 #include "common/core/typed_contender.hpp"
 #include "gpu/runtime/opencl.hpp"
-#include "workloads/search/kernels/radix_table.hpp"
+#include "workloads/search/kernels/directory.hpp"
 #include "workloads/search/kernels/tree.hpp"
 #include "workloads/search/search.hpp"
 
@@ -26,12 +25,8 @@ Scratch<T> uploaded(const std::vector<T>& values, Context& context) {
 }
 
 /// Builds a table or a tree with the host's code for it.
-template <class T, class Structure>
-std::vector<T> built(Structure& structure, Index parts) {
-  std::vector<T> memory(parts);
-  structure.store_in(memory.data());
+void build(const auto& structure, Index parts) {
   parallel_for(parts, kGrain, [&](Index begin, Index end) { structure.build(begin, end); });
-  return memory;
 }
 
 class Tuned {
@@ -42,12 +37,21 @@ class Tuned {
     context.queue().download(keys.data(), constants.keys.view());
     context.queue().finish();
 
-    RadixTable table(keys.data(), problem.n, [&](Index i) { return keys[i]; }, problem.queries);
-    geometry_ = table.geometry();
-    buckets_ = uploaded(built<Bucket>(table, table.buckets()), context);
+    std::vector<std::uint32_t> sample;
+    for (Index i = 0; i < problem.n; i += sample_stride(problem.n)) sample.push_back(keys[i]);
+    const auto directory = plan_directory<std::uint32_t>(sample, problem.n);
+    std::vector<Bucket> buckets(directory.buckets);
+    build(directory.table(keys.data(), problem.n, directory.ranges.data(), buckets.data()),
+          directory.buckets);
+    root_ = directory.ranges[0];
+    depth_ = directory.depth;
+    ranges_ = uploaded(directory.ranges, context);
+    buckets_ = uploaded(buckets, context);
 
-    Tree tree(keys.data(), problem.n);
-    const auto words = built<std::uint32_t>(tree, tree.words());
+    Tree<std::uint32_t> tree(keys.data(), problem.n);
+    std::vector<std::uint32_t> words(tree.words());
+    tree.store_in(words.data());
+    build(tree, tree.words());
     height_ = tree.height();
     std::vector<std::uint32_t> starts(height_);
     for (int level = 1; level < height_; ++level) starts[level] = tree.node(level, 0) - words.data();
@@ -56,15 +60,16 @@ class Tuned {
   }
 
   void run(const Search& problem, const Search::Buffers& buffers, Context& context) const {
-    const auto [low, span, shift] = geometry_;
     search_.launch(context.queue(), ceil_div(problem.queries, search_.items()), buffers.queries, buffers.rank,
-                   problem.queries, buckets_, low, span, shift, buffers.keys, words_, starts_, height_,
-                   static_cast<cl_uint>((problem.n - 1) / Tree::kNodeKeys));
+                   problem.queries, buckets_, root_.low, root_.extent, root_.shift, ranges_, depth_,
+                   buffers.keys, words_, starts_, height_, static_cast<cl_uint>(problem.n));
   }
 
  private:
   opencl::Kernel search_;
-  std::array<std::uint32_t, 3> geometry_{};
+  Range<std::uint32_t> root_{};
+  cl_int depth_ = 0;
+  Scratch<Range<std::uint32_t>> ranges_;
   cl_int height_ = 0;
   Scratch<Bucket> buckets_;
   Scratch<std::uint32_t> words_;

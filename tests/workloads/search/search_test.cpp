@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <numeric>
 #include <vector>
 
@@ -10,6 +12,7 @@
 #include "common/data/npy_writer.hpp"
 #include "tests/support/contenders.hpp"
 #include "tests/support/temporary_directory.hpp"
+#include "workloads/readers/keys.hpp"
 
 namespace fairspeed::test {
 namespace {
@@ -118,9 +121,100 @@ TEST_P(Contenders, RankUnsortedKeysFromAFile) {
   const Files files;
   const auto keys = files.write("keys.npy", std::vector<std::int64_t>{30, 10, 20, 20}, {4, 1});
   const auto queries = files.write("queries.npy", {31, 5, 10, 20, 21, 30});
-  expect_verified({"search", "", {keys, queries}}, GetParam(), [](const NamedViews& views) {
+  expect_verified({"search", "dtype=u32", {keys, queries}}, GetParam(), [](const NamedViews& views) {
     EXPECT_THAT(values_of(views, "rank"), ElementsAreArray({4, 0, 0, 1, 3, 3}));
   });
+}
+
+TEST_P(Contenders, HandleClusteredKeys) {
+  expect_verified({"search", "n=100003 queries=70001 dist=clustered"}, GetParam());
+  if (!small_tests_only()) expect_verified({"search", "n=2200003 queries=20011 dist=clustered"}, GetParam());
+}
+
+/// The same for the types that OpenCL's contender does not take.
+class TypedContenders : public Contenders {};
+
+INSTANTIATE_TEST_SUITE_P(CpuSearch, TypedContenders, testing::Values("cpu"));
+INSTANTIATE_TEST_SUITE_P(CudaSearch, TypedContenders, testing::Values("cuda"));
+
+TEST_P(TypedContenders, HandleEveryTypeAndDistribution) {
+  const Random random(1991);
+  Index draw = 0;
+  for (const std::string& dtype : KeyTypes::names()) {
+    for (const char* dist : {"uniform", "clustered"}) {
+      for (const Index n : {1 + random.below(draw++, 70), 1 + random.below(draw++, 50'000)}) {
+        expect_verified({"search", fmt::format("n={} queries=4099 dtype={} dist={}", n, dtype, dist)},
+                        GetParam());
+      }
+    }
+  }
+}
+
+// A bucket's offsets cannot tell these keys from their neighbours.
+TEST_P(TypedContenders, HandleWideKeysThatDifferOnlyInTheirLastBits) {
+  std::vector<std::int64_t> keys(6000);
+  for (Index i = 0; i < std::ssize(keys); ++i)
+    keys[i] = static_cast<std::int64_t>(Random(1).bits(i / 3)) + 2 * (i % 3);
+  std::vector<std::int64_t> queries = keys;
+  for (Index i = 0; i < std::ssize(keys); i += 2) ++queries[i];
+  const Files files;
+  expect_verified(
+      {"search", "", {files.write("keys.npy", keys, {6000}), files.write("queries.npy", queries, {6000})}},
+      GetParam());
+}
+
+TEST_P(TypedContenders, RankAwkwardValuesAsNumPyDoes) {
+  const Files files;
+  const auto expect_ranks = [&]<class Key>(const std::vector<Key>& values, const Values& ranks) {
+    const auto file = files.write("values.npy", values, {std::ssize(values)});
+    expect_verified({"search", "", {file, file}}, GetParam(), [&](const NamedViews& views) {
+      EXPECT_THAT(values_of(views, "rank"), ElementsAreArray(ranks));
+    });
+    expect_verified({"search", "queries=3000", {file}}, GetParam());
+  };
+  for (const DType dtype : KeyTypes::all()) {
+    KeyTypes::with(dtype, [&]<class Key>(Key) {
+      using Limits = std::numeric_limits<Key>;
+      expect_ranks(std::vector<Key>{Limits::max(), 1, Limits::lowest(), Limits::max()}, {2, 1, 0, 2});
+      if constexpr (std::is_floating_point_v<Key>) {
+        expect_ranks(std::vector<Key>{-NAN, 0.0, INFINITY, -0.0, NAN, -INFINITY, Limits::denorm_min()},
+                     {5, 1, 4, 1, 5, 0, 3});
+        expect_ranks(std::vector<Key>{NAN, NAN}, {0, 0});
+      }
+    });
+  }
+}
+
+TEST(Search, GeneratesSortedKeysOfEveryKind) {
+  for (const DType dtype : KeyTypes::all()) {
+    KeyTypes::with(dtype, [&]<class Key>(Key) {
+      const TestCase clustered{"search",
+                               fmt::format("n=50000 queries=2000 dist=clustered dtype={}", to_string(dtype))};
+      const Check check = verify_damaged(clustered, [](const NamedViews& views) {
+        const auto keys = Array<Key>(views.at("keys")).span();
+        const auto is_key = [&](Key query) { return std::ranges::binary_search(keys, query); };
+        EXPECT_TRUE(std::ranges::is_sorted(keys));
+        EXPECT_GT(std::ranges::count_if(Array<Key>(views.at("queries")), is_key), 1980);
+        ++values_of(views, "rank")[7];
+      });
+      EXPECT_EQ(check.error, 1);
+    });
+  }
+}
+
+TEST(Search, TakesTheZerosForEqualAndPutsNanLast) {
+  const Files files;
+  const auto values = files.write("values.npy", std::vector<float>{-0.0F, 0.0F, -NAN}, {3});
+  const auto passes = [&](const Values& ranks) {
+    return verify_damaged(
+               {"search", "", {values, values}},
+               [&](const auto& views) { std::ranges::copy(ranks, values_of(views, "rank").begin()); })
+        .passed();
+  };
+  EXPECT_TRUE(passes({0, 0, 2}));
+  EXPECT_FALSE(passes({0, 1, 2}));
+  EXPECT_FALSE(passes({0, 0, 0}));
+  EXPECT_FALSE(passes({0, 0, 3}));
 }
 
 TEST(Search, GeneratesSortedKeysWithDuplicatesAndQueriesOfEveryKind) {
@@ -174,7 +268,12 @@ TEST(Search, RefusesFilesThatAreNotListsOfKeys) {
   EXPECT_THAT(refusal({"search", "", {empty}}), HasSubstr("empty.npy: holds no keys"));
   EXPECT_THAT(refusal({"search", "", {keys, empty}}), HasSubstr("empty.npy: holds no queries"));
   EXPECT_THAT(refusal({"search", "", {table}}), AllOf(HasSubstr("table.npy"), HasSubstr("1-D")));
-  EXPECT_THAT(refusal({"search", "queries=1", {negative}}), HasSubstr("negative.npy"));
+  EXPECT_THAT(refusal({"search", "queries=1 dtype=u32", {negative}}), HasSubstr("negative.npy"));
+  EXPECT_THAT(refusal({"search", "", {keys, negative}}), HasSubstr("range of uint32"));
+  const auto floats = files.write("floats.npy", std::vector{0.1F}, {1});
+  const auto doubles = files.write("doubles.npy", std::vector{0.1}, {1});
+  EXPECT_THAT(refusal({"search", "", {floats, doubles}}), HasSubstr("would change as float32"));
+  EXPECT_EQ(refusal({"search", "dtype=f64", {floats, doubles}}), "");
   EXPECT_THAT(refusal({"search", "", {keys, keys, keys}}), HasSubstr("3 files"));
   EXPECT_THAT(refusal({"search", "n=4", {keys}}), HasSubstr("n=3"));
 }
