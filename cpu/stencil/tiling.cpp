@@ -34,12 +34,13 @@ Tiling::Tiling(const Stencil& problem, int threads) : grid(problem.grid()), step
   pitch = ((size.width / line + 2) | 1) * line;
 
   // More levels make fewer passes, but lower tiles with more halo. Its rows take half the steps on average.
-  const auto affordable = static_cast<Index>(std::sqrt(static_cast<double>(budget / pitch) / 16));
+  const Index rows = budget / pitch;
+  const auto affordable = static_cast<Index>(std::sqrt(static_cast<double>(rows) / 16));
   passes = ceil_div(steps, std::clamp<Index>(affordable, 2, kMostLevels));
   levels = ceil_div(steps, passes);
 
   // Of the tiles that fit, those with which the busiest thread is done soonest.
-  const Index highest = std::clamp<Index>(budget / (2 * levels * pitch) - 2 * levels, 1, grid.height);
+  const Index highest = std::clamp<Index>(rows / (2 * levels) - 2 * levels, 1, grid.height);
   const Index across = ceil_div(grid.width, size.width);
   Index least = 0;
   for (Index height = highest; height >= std::max<Index>(highest / 4, 1); --height) {

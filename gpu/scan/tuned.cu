@@ -16,8 +16,8 @@ namespace fairspeed::scan {
 namespace {
 
 constexpr int kThreads = 256;
-constexpr int kRows = 8;          ///< Vectors for each thread.
-constexpr int kWindows = 3;       ///< A look back covers this many times 32 tiles.
+constexpr int kRows = 8;     ///< Vectors for each thread.
+constexpr int kWindows = 3;  ///< A look back covers this many times 32 tiles.
 constexpr int kWarps = kThreads / kWarp;
 
 /// On a multiprocessor; this caps the registers, of which 64-bit integer additions need more.

@@ -2,7 +2,6 @@
 #include <gtest/gtest.h>
 
 #include <complex>
-#include <numeric>
 
 #include "tests/workloads/reduce/series_tests.hpp"
 
@@ -47,8 +46,9 @@ TEST(Reduce, RejectsASumThatMissesOneElementOrIsNan) {
 TEST(Reduce, RejectsASumInANarrowerType) {
   const auto through = []<class T, class Narrow>(T, Narrow) {
     return [](const NamedViews& views) {
-      const Array<T> x(views.at("x"));
-      Array<T>(views.at("sum"))[0] = static_cast<T>(std::accumulate(x.begin(), x.end(), Narrow{0}));
+      Narrow sum = 0;
+      for (const T value : Array<T>(views.at("x"))) sum += static_cast<Narrow>(value);
+      Array<T>(views.at("sum"))[0] = static_cast<T>(sum);
     };
   };
   EXPECT_FALSE(verify_damaged({"reduce", "n=1000 dtype=f64"}, through(0.0, 0.0f)).passed());
