@@ -31,7 +31,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr Index kStreamedBytes = Index{1} << 25;
 /// Vectors that go through the levels together.
 constexpr int kTogether = 4;
-/// How many rows ahead the input is fetched.
+/// How many rows ahead memory is fetched.
 constexpr int kRowsAhead = 2;
 
 /// One row of a tile on its way through the levels.
@@ -134,8 +134,12 @@ class TileWalk {
   }
 
   HWY_INLINE void advance_middle(const Row<T>& row, const T* source, const T* later, T* result) const {
+    const Index ahead = kRowsAhead * tiling_.grid.width;
     const auto finish = [&, streams = streams_](Vector values, Index x) HWY_ATTR {
-      streams ? hn::Stream(values, row.d, result + x) : hn::StoreU(values, row.d, result + x);
+      if (streams) return hn::Stream(values, row.d, result + x);
+      // An ordinary store first reads its line.
+      __builtin_prefetch(result + ahead + x, 0, 2);
+      hn::StoreU(values, row.d, result + x);
     };
     Index x = 0;
     for (; x + kTogether * kLanes <= whole_; x += kTogether * kLanes) {
