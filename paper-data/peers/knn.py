@@ -1,6 +1,6 @@
 """Exact nearest neighbours by FAISS, scikit-learn and PyTorch. Set-up does all that needs no queries."""
 
-import importlib
+import importlib.util
 
 from fairspeed import Contender, Skipped
 
@@ -27,6 +27,10 @@ class ScikitLearn:
     """Brute force with squared distances takes its fused, threaded path, and no square roots."""
 
     def __init__(self, points, k):
+        # Each search sets the threads of every BLAS that is loaded. FAISS's wheel brings an old one, which
+        # the audit would then take for scikit-learn's own.
+        if importlib.util.find_spec("faiss"):
+            raise Skipped("FAISS is installed, and stands for the CPU's libraries")
         self.sklearn = installed("sklearn")
         search = installed("sklearn.neighbors").NearestNeighbors
         self.search = search(n_neighbors=k, algorithm="brute", metric="sqeuclidean").fit(points)

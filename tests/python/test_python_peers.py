@@ -31,7 +31,8 @@ def test_peers_share_one_file_with_the_built_in_contenders(run_peers, tmp_path):
     results = fairspeed.load(tmp_path / "r.json")
     assert {row.params["n"] for row in results.measurements} == {500, 600}
     statuses = {(row.contender, row.status) for row in results.measurements}
-    expected = {(f"cpu/{name}", "ok" if find_spec(name) else "skipped") for name in ("faiss", "sklearn")}
+    peer = next(filter(find_spec, ("faiss", "sklearn")), None)
+    expected = {(f"cpu/{name}", "ok" if name == peer else "skipped") for name in ("faiss", "sklearn")}
     assert statuses >= {("cpu/tuned", "ok"), *expected}
 
 
