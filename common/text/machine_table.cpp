@@ -29,6 +29,7 @@ std::string caches_text(const std::vector<CacheInfo>& caches) {
 std::string roof_text(const std::string& name, double rate) {
   if (name == kLaunch || name == kBarrier) return name + ' ' + layout::duration(1 / rate);
   const char* unit = "FLOP/s";
+  if (name == "i8") unit = "OP/s";
   if (name == kBandwidth) unit = "B/s";
   if (name == kRandom || name == kRandomCached) unit = "lines/s";
   if (name == kTranscendental || name == kRoot) unit = "/s";

@@ -5,11 +5,11 @@
 
 namespace fairspeed::cpu {
 
-/// `sgemm_` and `dgemm_`.
-template <class T>
+/// `sgemm_` and `dgemm_`, and MKL's versions whose factors are narrower than their sums.
+template <class T, class Sum = T>
 using BlasGemm = void(const char* transpose_a, const char* transpose_b, const int* m, const int* n,
-                      const int* k, const T* alpha, const T* a, const int* lda, const T* b, const int* ldb,
-                      const T* beta, T* c, const int* ldc);
+                      const int* k, const Sum* alpha, const T* a, const int* lda, const T* b, const int* ldb,
+                      const Sum* beta, Sum* c, const int* ldc);
 
 /// No BLAS has a call that wakes its threads, so this is a product just large enough to be shared by them
 /// all.

@@ -18,6 +18,7 @@ class Mkl {
   /// Gives MKL the context's number of threads, for calls from this thread. Contenders share that setting, so
   /// call this in `run` too.
   void use_threads() const { set_threads_(threads_); }
+  void use_one_thread() const { set_threads_(1); }
   /// For the contender's own `wake`.
   void wake();
 

@@ -17,6 +17,7 @@ class OpenBlas {
 
   const SharedLibrary& library() const { return library_; }
   void use_threads() const { set_threads_(threads_); }
+  void use_one_thread() const { set_threads_(1); }
   void wake();
 
  private:

@@ -1,6 +1,7 @@
 #include "cpu/runtime/roof_kernels.hpp"
 
 #include <array>
+#include <bit>
 #include <utility>
 
 #include "common/core/random.hpp"
@@ -15,6 +16,7 @@
 #include <hwy/highway.h>
 
 #include "cpu/runtime/exp2-inl.hpp"
+#include "cpu/runtime/tiles-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace fairspeed::cpu::HWY_NAMESPACE {
@@ -48,6 +50,69 @@ Index burn(std::integer_sequence<int, Chain...>) {
   ((total = hn::Add(total, chains[Chain])), ...);
   keep(d, total);
   return Index{2} * kSteps * kChains * static_cast<Index>(hn::Lanes(d));
+}
+
+// Words of varied bits that are small normal numbers in every format, since a unit spends less power on
+// zeros.
+template <class S>
+std::array<S, amx::kSide * amx::kSide> varied_words() {
+  std::array<S, amx::kSide * amx::kSide> words{};
+  for (Index i = 0; i < std::ssize(words); ++i) {
+    words[i] = std::bit_cast<S>((static_cast<std::uint32_t>(Random::mix(i)) & 0x80ff80ff) | 0x3c003c00);
+  }
+  return words;
+}
+
+// These two return the products of words that they took.
+template <class Dot>
+Index burn_words(VectorTiles<Dot> /*tiles*/) {
+  const hn::ScalableTag<typename Dot::Sum> d;
+  static const auto words = varied_words<typename Dot::Sum>();
+  auto factor = hn::LoadU(d, words.data());
+  hn::Vec<decltype(d)> chains[kChains];
+  for (int chain = 0; chain < kChains; ++chain) chains[chain] = hn::LoadU(d, words.data() + chain);
+  for (int step = 0; step < kSteps; ++step) {
+#pragma GCC unroll 32
+    for (auto& chain : chains) {
+      // Or the compiler would multiply once, and only add.
+#if HWY_ARCH_X86
+      asm volatile("" : "+v"(factor.raw));
+#else
+      asm volatile("" : "+w"(factor.raw));
+#endif
+      Dot::add(factor, factor, chain);
+    }
+  }
+#pragma GCC unroll 32
+  for (const auto& chain : chains) keep(d, chain);
+  return kLanes * kSteps * kChains;
+}
+
+#if HWY_TARGET == HWY_AVX3
+template <class S, int kPlanes>
+Index burn_words(AmxTiles<S, kPlanes> /*tiles*/) {
+  constexpr int kRounds = 1 << 11;
+  static const auto words = varied_words<S>();
+  const amx::Session session;
+  amx::load<4>(words.data(), amx::kSide);
+  amx::load<5>(words.data(), amx::kSide);
+  amx::load<6>(words.data(), amx::kSide);
+  amx::load<7>(words.data(), amx::kSide);
+  for (int round = 0; round < kRounds; ++round) {
+    amx::multiply_add<S, 0, 4, 6>();
+    amx::multiply_add<S, 1, 4, 7>();
+    amx::multiply_add<S, 2, 5, 6>();
+    amx::multiply_add<S, 3, 5, 7>();
+  }
+  return amx::kSide * amx::kSide * amx::kSide * 4 * kRounds / (kPlanes * kPlanes);
+}
+#endif
+
+Index burn_narrow(DType element) {
+  return Types<BFloat16, Float16, std::int8_t>::with(element, []<class T>(T) {
+    return with_unit<T>(true,
+                        []<class U>(U) { return 2 * U::Format::kPack * burn_words(typename U::Tiles()); });
+  });
 }
 
 // Like `exp2`, the cheapest form that is right to a few units in the last place of f32. It gives twice the
@@ -123,6 +188,7 @@ namespace fairspeed::cpu {
 HWY_EXPORT(target_name);
 HWY_EXPORT(burn_floats);
 HWY_EXPORT(burn_doubles);
+HWY_EXPORT(burn_narrow);
 HWY_EXPORT(burn_exponentials);
 HWY_EXPORT(burn_inverse_roots);
 HWY_EXPORT(read);
@@ -132,6 +198,7 @@ HWY_EXPORT(copy);
 std::string simd_target() { return HWY_DYNAMIC_DISPATCH(target_name)(); }
 Index burn_f32() { return HWY_DYNAMIC_DISPATCH(burn_floats)(); }
 Index burn_f64() { return HWY_DYNAMIC_DISPATCH(burn_doubles)(); }
+Index burn_products(DType element) { return HWY_DYNAMIC_DISPATCH(burn_narrow)(element); }
 Index burn_transcendentals() { return HWY_DYNAMIC_DISPATCH(burn_exponentials)(); }
 Index burn_roots() { return HWY_DYNAMIC_DISPATCH(burn_inverse_roots)(); }
 void stream_read(const float* x, const float* y, Index count) { HWY_DYNAMIC_DISPATCH(read)(x, y, count); }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "common/core/element.hpp"
 #include "common/core/numbers.hpp"
 
 namespace fairspeed::cpu {
@@ -13,6 +14,8 @@ std::string simd_target();
 /// Multiply-adds in registers for some tens of microseconds. Returns the number of operations.
 Index burn_f32();
 Index burn_f64();
+/// The same for bf16, f16 or i8, with the fastest instructions that the CPU has for their matrix products.
+Index burn_products(DType element);
 /// The same for exponentials and for reciprocal square roots, in f32.
 Index burn_transcendentals();
 Index burn_roots();

@@ -16,7 +16,7 @@ namespace {
 constexpr double kTotalSeconds = 0.9;
 constexpr int kLeastRounds = 3;
 constexpr double kBurnSeconds = 0.015;
-// For the roofs that only name limits.
+// For the roofs that only name limits, and those that few cases have.
 constexpr double kShortSeconds = 0.004;
 constexpr int kBarriers = 200;
 
@@ -109,11 +109,15 @@ Roofs measure_roofs(Team& team, Team& one_thread, Index cache_bytes) {
   Streams streams(team, cache_bytes);
   Roofs roofs;
   const auto try_each = [&](Team& who, const std::string& suffix, double burn_seconds, Index one_in) {
-    const auto offer = [&](const char* name, double rate) {
+    const auto offer = [&](const std::string& name, double rate) {
       roofs[name + suffix] = std::max(roofs[name + suffix], rate);
     };
     offer("f32", rate_of(who, burn_seconds, [] { return burn_f32(); }));
     offer("f64", rate_of(who, burn_seconds, [] { return burn_f64(); }));
+    for (const DType narrow : {DType::bf16, DType::f16, DType::i8}) {
+      offer(std::string(to_string(narrow)),
+            rate_of(who, kShortSeconds, [&] { return burn_products(narrow); }));
+    }
     offer(kTranscendental, rate_of(who, kShortSeconds, [] { return burn_transcendentals(); }));
     offer(kRoot, rate_of(who, kShortSeconds, [] { return burn_roots(); }));
     offer(kRandom, streams.random_rate(who, kMostBytes));

@@ -31,4 +31,16 @@ inline int attribute(cudaDeviceAttr which) {
   return value;
 }
 
+/// Lets a kernel have this much dynamic shared memory. Returns how many of its blocks a multiprocessor holds.
+template <class... Parameters>
+int prepare_kernel(void (*kernel)(Parameters...), int threads, int shared_bytes) {
+  const auto* const address = reinterpret_cast<const void*>(kernel);
+  check(cudaFuncSetAttribute(address, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
+        "cudaFuncSetAttribute");
+  int blocks = 0;
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, address, threads, shared_bytes),
+        "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
+  return blocks;
+}
+
 }  // namespace fairspeed::cuda

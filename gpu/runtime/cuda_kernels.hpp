@@ -3,6 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include "common/core/element.hpp"
 #include "common/core/numbers.hpp"
 
 namespace fairspeed::cuda {
@@ -11,10 +12,15 @@ void launch_nothing(cudaStream_t stream);
 
 /// The architecture, such as 75, whose PTX the current card's kernels were made from.
 int compiled_architecture();
+/// Whether that is sm_90a, the only one with wgmma.
+bool compiled_for_wgmma();
 
 /// Multiply-adds in registers on every multiprocessor, for float or double. Returns the number of operations.
 template <class T>
 double launch_burn(cudaStream_t stream, T* scratch);
+
+/// The same for products of bf16, f16 or i8 on the tensor cores.
+double launch_burn(cudaStream_t stream, DType element, void* scratch);
 
 /// The same for one of the hardware's special functions.
 enum class Special { exponential, inverse_root };

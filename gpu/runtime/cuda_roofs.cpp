@@ -44,6 +44,10 @@ Roofs measure_roofs(StreamQueue& queue) {
   return trials.run([&] {
     trials.offer("f32", [&] { return launch_burn(stream, floats); });
     trials.offer("f64", [&] { return launch_burn(stream, static_cast<double*>(memory)); });
+    for (const DType narrow : {DType::bf16, DType::f16, DType::i8}) {
+      trials.offer(std::string(to_string(narrow)).c_str(),
+                   [&] { return launch_burn(stream, narrow, memory); });
+    }
     trials.offer(kTranscendental, [&] { return launch_burn(stream, Special::exponential, floats); });
     trials.offer(kRoot, [&] { return launch_burn(stream, Special::inverse_root, floats); });
     for (const Depth depth : {Depth::one, Depth::four})

@@ -114,6 +114,11 @@ TEST_P(AnyDevice, RoofsArePlausible) {
     EXPECT_GT(roofs.at(name), 0) << name;
     EXPECT_LT(roofs.at(name), GetParam() == kHostDevice ? 1e14 : 1e15) << name;
   }
+  if (GetParam() == "opencl") return;
+  for (const char* name : {"bf16", "f16", "i8"}) {
+    EXPECT_GT(roofs.at(name), 0) << name;
+    EXPECT_LT(roofs.at(name), GetParam() == kHostDevice ? 4e15 : 4e16) << name;
+  }
 }
 
 // Holds each thread of the queue until all have come, and returns the CPUs that each may use.
