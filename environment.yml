@@ -1,4 +1,4 @@
-# scripts/setup installs this list. It adds MKL on x86-64, and a compiler where the system has none to use.
+# scripts/setup installs this list. It adds MKL and oneDNN on x86-64, and a compiler where the system has none to use.
 # What stands under a "part" line waits until a command needs it.
 name: fairspeed
 channels:

@@ -16,8 +16,8 @@ namespace fairspeed {
 namespace {
 
 bool is_steering(std::string_view name) {
-  constexpr std::array kPrefixes{"OMP_",      "GOMP_", "KMP_",      "LIBOMP_", "MKL_",
-                                 "OPENBLAS_", "GOTO_", "GOTOBLAS_", "BLIS_",   "TBB_"};
+  constexpr std::array kPrefixes{"OMP_",  "GOMP_",     "KMP_",  "LIBOMP_", "MKL_",    "OPENBLAS_",
+                                 "GOTO_", "GOTOBLAS_", "BLIS_", "TBB_",    "ONEDNN_", "DNNL_"};
   return name.ends_with("_NUM_THREADS") ||
          std::ranges::any_of(kPrefixes, [&](const char* prefix) { return name.starts_with(prefix); });
 }

@@ -30,10 +30,11 @@ class EigenProduct {
     entry_for_this_cpu()(&kernels_);
     context.uses_library("eigen", fmt::format("{} ({})", FAIRSPEED_EIGEN_VERSION, kernels_.simd));
     // Each thread packs its own rows of A and columns of B, so the squarest blocks pack the least.
-    for (int down = 1; down <= context.threads(); ++down) {
-      if (context.threads() % down != 0) continue;
+    const Index blocks = ceil_div(context.threads(), problem.batch);
+    for (Index down = 1; down <= blocks; ++down) {
+      if (blocks % down != 0) continue;
       const Index rows = ceil_div(problem.m, down);
-      const Index columns = round_up(ceil_div(problem.n, context.threads() / down), kColumnMultiple);
+      const Index columns = round_up(ceil_div(problem.n, blocks / down), kColumnMultiple);
       if (rows + columns >= rows_ + columns_) continue;
       rows_ = rows;
       columns_ = columns;
@@ -46,14 +47,20 @@ class EigenProduct {
 
  private:
   template <class T>
-  void multiply(const Product<T>& p) const {
+  void multiply(const Product<T>& all) const {
+    constexpr Index kPiecesPerThread = 8;
     const auto kernel = std::get<void (*)(const EigenBlock<T>&)>(std::tuple(kernels_.f32, kernels_.f64));
-    const Index across = ceil_div(p.n, columns_);
-    parallel_for(ceil_div(p.m, rows_) * across, [&](Index block) {
-      const Index row = block / across * rows_;
-      const Index column = block % across * columns_;
-      kernel({std::min(rows_, p.m - row), std::min(columns_, p.n - column), p.k, p.n, p.a + row * p.k,
-              p.b + column, p.c + row * p.n + column});
+    const Index across = ceil_div(all.n, columns_);
+    const Index each = ceil_div(all.m, rows_) * across;
+    const Index blocks = all.batch * each;
+    parallel_for(blocks, ceil_div(blocks, kPiecesPerThread * thread_count()), [&](Index begin, Index end) {
+      for (Index block = begin; block < end; ++block) {
+        const Product<T> p = all.item(block / each);
+        const Index row = block % each / across * rows_;
+        const Index column = block % across * columns_;
+        kernel({std::min(rows_, p.m - row), std::min(columns_, p.n - column), p.k, p.n, p.a + row * p.k,
+                p.b + column, p.c + row * p.n + column});
+      }
     });
   }
 

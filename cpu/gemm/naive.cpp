@@ -9,23 +9,24 @@ namespace {
 /// Multiply-adds in a task, unless one row has more.
 constexpr Index kGrain = 1 << 16;
 
+/// Rows are counted through the whole batch.
 void multiply_rows(const Gemm& problem, const Gemm::Buffers& buffers, Index begin, Index end) {
-  problem.with_product(buffers, [&](const auto p) {
-    for (Index row = begin; row < end; ++row) compute_row(p, row);
+  problem.with_product<Gemm::Elements>(buffers, [&](const auto p) {
+    for (Index row = begin; row < end; ++row) compute_row(p.item(row / p.m), row % p.m);
   });
 }
 
 void naive(const Gemm& problem, const Gemm::Buffers& buffers, Context& /*context*/) {
-  multiply_rows(problem, buffers, 0, problem.m);
+  multiply_rows(problem, buffers, 0, problem.batch * problem.m);
 }
 
 void threaded(const Gemm& problem, const Gemm::Buffers& buffers, Context& /*context*/) {
-  parallel_for(problem.m, ceil_div(kGrain, problem.n * problem.k),
+  parallel_for(problem.batch * problem.m, ceil_div(kGrain, problem.n * problem.k),
                [&](Index begin, Index end) { multiply_rows(problem, buffers, begin, end); });
 }
 
-FAIRSPEED_CONTENDER(Gemm, "cpu/naive", Tier::naive, naive);
-FAIRSPEED_CONTENDER(Gemm, "cpu/threaded", Tier::threaded, threaded);
+FAIRSPEED_CONTENDER(Gemm, "cpu/naive", Tier::naive, naive, {.types = Gemm::Elements::all()});
+FAIRSPEED_CONTENDER(Gemm, "cpu/threaded", Tier::threaded, threaded, {.types = Gemm::Elements::all()});
 
 }  // namespace
 }  // namespace fairspeed::gemm

@@ -1,1 +1,1 @@
-target_link_libraries(${target} PRIVATE CUDA::cublas)
+target_link_libraries(${target} PRIVATE CUDA::cublas CUDA::cublasLt)

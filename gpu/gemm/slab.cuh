@@ -1,17 +1,11 @@
-// How the factors of a tile reach shared memory. `P` is one of the tilings in tuned.cu.
+// How the factors of a tile reach shared memory. `P` is one of the tilings in slabs.cu.
 #pragma once
 
 #include <cuda_pipeline_primitives.h>
 
-#include "workloads/gemm/product.hpp"
+#include "gpu/gemm/tasks.cuh"
 
 namespace fairspeed::gemm {
-
-/// Values that move with one instruction.
-template <class T, int kCount>
-struct alignas(kCount * sizeof(T)) Vector {
-  T at[kCount];
-};
 
 /// `kDepth` columns of a tile's rows of A, and as many rows of its columns of B, in shared memory.
 template <class P, class T = typename P::Element>
@@ -29,11 +23,12 @@ constexpr int kThreads = P::kRows / P::kThreadRows * (P::kColumns / P::kThreadCo
 template <class P, int kWidth, class T = typename P::Element>
 class SlabCopier {
  public:
-  __device__ SlabCopier(const Product<T>& p, Index first_row, Index first_column)
+  /// `p` may be a part of k, so A's rows have a length of their own.
+  __device__ SlabCopier(const Product<T>& p, Index a_stride, Index first_row, Index first_column)
       : n_(p.n), missing_(round_up(p.k, P::kDepth) - p.k) {
 #pragma unroll
     for (int i = 0; i < P::kRows / kStepA; ++i) {
-      a_[i] = p.a + min(first_row + a_row_ + i * kStepA, p.m - 1) * p.k + a_l_ - missing_;
+      a_[i] = p.a + min(first_row + a_row_ + i * kStepA, p.m - 1) * a_stride + a_l_ - missing_;
     }
 #pragma unroll
     for (int j = 0; j < P::kColumns / kSpanB; ++j) {

@@ -11,15 +11,17 @@ namespace {
 constexpr int kThreads = 16;
 
 template <class T, int kHeld>
-__global__ void __launch_bounds__(kThreads* kThreads) multiply_squares(const Product<T> p) {
+__global__ void __launch_bounds__(kThreads* kThreads) multiply_squares(const Product<T> all) {
   constexpr int kSide = kThreads * kHeld;
   __shared__ T a[kSide][kThreads];
   __shared__ T b[kThreads][kSide];
   const int x = threadIdx.x;
   const int y = threadIdx.y;
-  const Index across = ceil_div(p.n, kSide);
-  const Index row = blockIdx.x / across * kSide + y;
-  const Index column = blockIdx.x % across * kSide + x;
+  const unsigned across = ceil_div(all.n, kSide);
+  const unsigned each = ceil_div(all.m, kSide) * across;
+  const Product<T> p = all.item(blockIdx.x / each);
+  const Index row = Index{blockIdx.x % each / across} * kSide + y;
+  const Index column = Index{blockIdx.x % across} * kSide + x;
   T sums[kHeld][kHeld] = {};
   for (Index start = 0; start < p.k; start += kThreads) {
 #pragma unroll
@@ -51,7 +53,7 @@ __global__ void __launch_bounds__(kThreads* kThreads) multiply_squares(const Pro
 template <int kHeld>
 void run(const Gemm& problem, const Gemm::Buffers& buffers, Context& context) {
   problem.with_product<Reals>(buffers, [&]<class T>(const Product<T>& p) {
-    const Index blocks = ceil_div(p.m, kThreads * kHeld) * ceil_div(p.n, kThreads * kHeld);
+    const Index blocks = p.batch * ceil_div(p.m, kThreads * kHeld) * ceil_div(p.n, kThreads * kHeld);
     multiply_squares<T, kHeld><<<blocks, dim3(kThreads, kThreads), 0, cuda::stream(context)>>>(p);
   });
 }

@@ -68,10 +68,12 @@ class ThreadTile<P, float> {
   __device__ int row(int i) const { return (i / kSide * kDown + y_) * kSide + i % kSide; }
   __device__ int column(int j) const { return (j / kSide * kAcross + x_) * kSide + j % kSide; }
 
-  // A warp is 4 threads down by 8 across. Any four consecutive lanes form a square, so they read only two
-  // vectors of either factor, which shared memory serves at twice the rate.
-  const int y_ = threadIdx.x / 32 / (kAcross / 8) * 4 + threadIdx.x / 16 % 2 * 2 + threadIdx.x % 2;
-  const int x_ = threadIdx.x / 32 % (kAcross / 8) * 8 + threadIdx.x / 2 % 8;
+  // A warp is 4 threads down by 8 across, unless the tile is narrower. Any four consecutive lanes form a
+  // square, so they read only two vectors of either factor, which shared memory serves at twice the rate.
+  static constexpr int kSpan = kAcross < 8 ? kAcross : 8;
+  const int y_ = threadIdx.x / 32 / (kAcross / kSpan) * (32 / kSpan) +
+                 threadIdx.x / (2 * kSpan) % (16 / kSpan) * 2 + threadIdx.x % 2;
+  const int x_ = threadIdx.x / 32 % (kAcross / kSpan) * kSpan + threadIdx.x / 2 % kSpan;
   Vector<float, kSide> a_[2][P::kThreadRows / kSide];
   Vector<float, kSide> b_[2][P::kThreadColumns / kSide];
   float sums_[P::kThreadRows][P::kThreadColumns] = {};

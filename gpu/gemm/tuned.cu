@@ -1,148 +1,154 @@
-// A large product is limited by instruction issue: every cycle that issues anything but a multiply-add is
-// lost. So each thread keeps a square of sums in registers and adds outer products to it, which takes one
-// 16-byte read of shared memory for 16 multiply-adds.
-//
-// A block computes one tile of C. Its factors come through shared memory a slab at a time, by asynchronous
-// copies that run ahead, and from there to registers one step ahead. In f64 the steps run on the tensor
-// cores, whose double-precision arithmetic is IEEE's. In f32 they do not, since that would be TF32.
-#include <type_traits>
+// Picks a kernel for the type and the shape. Where C has too few tiles to fill the card, k is cut into parts,
+// whose sums a second kernel adds in a fixed order.
+#include <cmath>
 
 #include "common/core/typed_contender.hpp"
-#include "gpu/gemm/slab.cuh"
-#include "gpu/gemm/thread_tile.cuh"
-#include "gpu/runtime/cuda.hpp"
+#include "gpu/gemm/tasks.cuh"
+#include "gpu/runtime/cuda_kernels.hpp"
 #include "workloads/gemm/gemm.hpp"
+#include "workloads/gemm/kernels/widen.hpp"
 
 namespace fairspeed::gemm {
 namespace {
 
-/// A block's tile of C, a thread's share of it, and the depth and number of the slabs in shared memory.
-template <class T, int Rows, int Columns, int ThreadSide, int Depth, int Stages, int BlocksAtOnce>
-struct Tiling {
-  using Element = T;
-  static constexpr int kRows = Rows;
-  static constexpr int kColumns = Columns;
-  static constexpr int kThreadRows = ThreadSide;
-  static constexpr int kThreadColumns = ThreadSide;
-  static constexpr int kDepth = Depth;
-  static constexpr int kStages = Stages;
-  static constexpr int kBlocksAtOnce = BlocksAtOnce;  ///< On a multiprocessor; this caps the registers.
-};
+/// From the start of a block to its first product, and from its last product to its end.
+constexpr double kRampCycles = 2500;
+constexpr double kLaunchCycles = 4000;
+/// That a multiprocessor writes to L2, or reads back.
+constexpr double kBytesPerCycle = 20;
+/// The tiles in flight span about this many rows.
+constexpr int kBandRows = 2048;
+constexpr int kThreads = 256;
+/// For i8, wgmma needs B transposed, which a thinner A or a smaller product does not repay.
+constexpr Index kRowsWorthTransposing = 512;
+constexpr double kWorkWorthTransposing = 4e9;
 
-// Blocks of four warps, so that others work while one waits at its barrier. The unrolled steps of a slab must
-// fit the instruction cache, and all slabs sm_75's 64 KiB of shared memory.
-template <class T>
-using Large = std::conditional_t<std::is_same_v<T, float>, Tiling<float, 64, 128, 8, 16, 2, 3>,
-                                 Tiling<double, 64, 128, 8, 8, 4, 2>>;
-/// For products with too few large tiles to keep every multiprocessor busy.
-template <class T>
-using Small = Tiling<T, 32, 64, 4, 16, 3, 4>;
-/// The rate of small tiles over that of large ones, on a full card.
-constexpr double kSmallSpeed = 0.75;
-
-/// A block for each tile of C, with `P::kStages` slabs of shared memory. `kWidth` must divide n.
-template <class P, int kWidth>
-__global__ void __launch_bounds__(kThreads<P>, P::kBlocksAtOnce)
-    multiply_tiles(const Product<typename P::Element> p) {
-  extern __shared__ float4 shared[];
-  auto* const slabs = reinterpret_cast<Slab<P>*>(shared);
-
-  // Tiles go down a band before they go across, so that those in flight share their factors in L2.
-  constexpr unsigned kBand = 16;
-  const unsigned down = ceil_div(p.m, P::kRows);
-  const unsigned across = ceil_div(p.n, P::kColumns);
-  const unsigned top = blockIdx.x / across / kBand * kBand;
-  const unsigned height = min(kBand, down - top);
-  const unsigned within = blockIdx.x - top * across;
-  const Index first_row = Index{top + within % height} * P::kRows;
-  const Index first_column = Index{within / height} * P::kColumns;
-
-  SlabCopier<P, kWidth> copier(p, first_row, first_column);
-  ThreadTile<P> tile;
-  int left = ceil_div(p.k, P::kDepth);
-  copier.template copy_next<true>(slabs[0]);
-  __pipeline_commit();
-#pragma unroll
-  for (int stage = 1; stage < P::kStages - 1; ++stage) {
-    if (stage < left) copier.copy_next(slabs[stage]);
-    __pipeline_commit();
+/// A block adds 32 entries. Its warps take turns over the parts.
+template <class S>
+__global__ void add_parts(const S* copies, S* c, Index entries, int parts) {
+  __shared__ S sums[32][32];
+  const Index entry = Index{blockIdx.x} * 32 + threadIdx.x;
+  S sum = 0;
+  if (entry < entries) {
+#pragma unroll 4
+    for (int part = threadIdx.y; part < parts; part += blockDim.y) sum += copies[part * entries + entry];
   }
-  __pipeline_wait_prior(P::kStages - 2);
+  sums[threadIdx.y][threadIdx.x] = sum;
   __syncthreads();
-  tile.read(slabs[0], 0);
+  if (threadIdx.y > 0 || entry >= entries) return;
+  for (unsigned warp = 1; warp < blockDim.y; ++warp) sum += sums[warp][threadIdx.x];
+  c[entry] = sum;
+}
 
-  int current = 0;
-  int spare = P::kStages - 1;
-#pragma unroll 1
-  for (; left > 0; --left) {
-#pragma unroll
-    for (int step = 0; step < tile.kSteps; ++step) {
-      // The last step's factors are in registers by now, so its work hides the first read of the next slab.
-      if (step == tile.kSteps - 1) {
-        __pipeline_wait_prior(P::kStages - 2);
-        __syncthreads();
-        spare = current;
-        current = current == P::kStages - 1 ? 0 : current + 1;
-      }
-      tile.read(slabs[current], (step + 1) % tile.kSteps);
-      if (step == 0) {
-        if (left >= P::kStages) copier.copy_next(slabs[spare]);
-        __pipeline_commit();
-      }
-      tile.multiply(step);
+/// The same for few parts, with a thread for each entry.
+template <class S>
+__global__ void add_few_parts(const S* copies, S* c, Index entries, int parts) {
+  const Index entry = Index{blockIdx.x} * kThreads + threadIdx.x;
+  if (entry >= entries) return;
+  S sum = 0;
+#pragma unroll 4
+  for (int part = 0; part < parts; ++part) sum += copies[part * entries + entry];
+  c[entry] = sum;
+}
+
+__global__ void widen_all(const BFloat16* from, float* to, Index count) {
+  const Index i = Index{blockIdx.x} * kThreads + threadIdx.x;
+  if (i < count) to[i] = widen(from[i]);
+}
+
+/// For cards whose tensor cores lack bf16.
+Method<BFloat16> with_widening(const Sizes& sizes) {
+  const Method<float> wide = with_slabs<float>(sizes);
+  return {wide.cuts, wide.cycles, [=](Context& context) -> Method<BFloat16>::Launch {
+            const auto a = context.allocate<float>(sizes.batch * sizes.m * sizes.k);
+            const auto b = context.allocate<float>(sizes.batch * sizes.k * sizes.n);
+            return [=, launch = wide.set_up(context)](const Product<BFloat16>& p, cudaStream_t stream) {
+              widen_all<<<ceil_div(a.size(), kThreads), kThreads, 0, stream>>>(p.a, a.data(), a.size());
+              widen_all<<<ceil_div(b.size(), kThreads), kThreads, 0, stream>>>(p.b, b.data(), b.size());
+              launch({p.m, p.n, p.k, a.data(), b.data(), p.c, p.batch}, stream);
+            };
+          }};
+}
+
+template <class T>
+Method<T> choose(const Sizes& sizes) {
+  if (suits_streams(sizes)) return with_streams<T>(sizes);
+  if constexpr (std::is_floating_point_v<T>) {
+    return with_slabs<T>(sizes);
+  } else {
+    if constexpr (std::is_same_v<T, BFloat16>) {
+      if (cuda::compiled_architecture() < 80) return with_widening(sizes);
     }
+    const double work = 1.0 * sizes.batch * sizes.m * sizes.n * sizes.k;
+    const bool repays = sizeof(T) == 2 || (sizes.m >= kRowsWorthTransposing && work >= kWorkWorthTransposing);
+    return repays && cuda::compiled_for_wgmma() ? with_wgmma<T>(sizes) : with_mma<T>(sizes);
   }
-  tile.template write<kWidth>(p, first_row, first_column);
-}
-
-template <class T>
-struct Launch {
-  void (*kernel)(Product<T>) = nullptr;
-  Index tiles = 0;
-  int threads = 0;
-  int shared_bytes = 0;
-  double cost = 0;  ///< Entries of C that the busiest multiprocessor computes.
-};
-
-template <class P, class T = typename P::Element>
-Launch<T> plan_tiling(const Gemm& problem) {
-  constexpr int kWidest = 16 / sizeof(T);
-  const Index tiles = ceil_div(problem.m, P::kRows) * ceil_div(problem.n, P::kColumns);
-  const Index waves = ceil_div(tiles, cuda::attribute(cudaDevAttrMultiProcessorCount));
-  return {.kernel = problem.n % kWidest == 0 ? multiply_tiles<P, kWidest> : multiply_tiles<P, 1>,
-          .tiles = tiles,
-          .threads = kThreads<P>,
-          .shared_bytes = P::kStages * sizeof(Slab<P>),
-          .cost = static_cast<double>(waves) * P::kRows * P::kColumns};
-}
-
-template <class T>
-Launch<T> plan(const Gemm& problem) {
-  const Launch<T> large = plan_tiling<Large<T>>(problem);
-  const Launch<T> small = plan_tiling<Small<T>>(problem);
-  const Launch<T>& best = large.cost <= small.cost / kSmallSpeed ? large : small;
-  cuda::check(
-      cudaFuncSetAttribute(best.kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, best.shared_bytes),
-      "cudaFuncSetAttribute");
-  return best;
 }
 
 template <class T>
 class Tuned {
  public:
-  Tuned(const Gemm& problem, const Gemm::Buffers& /*constants*/, Context& /*context*/)
-      : launch_(plan<T>(problem)) {}
+  Tuned(const Gemm& problem, const Gemm::Buffers& /*constants*/, Context& context) {
+    const Method<T> method = choose<T>(problem.sizes());
+    parts_ = method.cuts.parts;
+    launch_ = method.set_up(context);
+    if (parts_ > 1) copies_ = context.allocate<Sum<T>>(parts_ * problem.batch * problem.m * problem.n);
+  }
 
   void run(const Gemm& problem, const Gemm::Buffers& buffers, Context& context) const {
-    launch_.kernel<<<launch_.tiles, launch_.threads, launch_.shared_bytes, cuda::stream(context)>>>(
-        problem.product<T>(buffers));
+    constexpr int kPartsPerWarp = 8;
+    cudaStream_t stream = cuda::stream(context);
+    Product<T> p = problem.product<T>(buffers);
+    if (parts_ == 1) return launch_(p, stream);
+    Sum<T>* const c = std::exchange(p.c, copies_.data());
+    launch_(p, stream);
+    const Index entries = p.batch * p.m * p.n;
+    if (parts_ < 4 * kPartsPerWarp) {
+      add_few_parts<<<ceil_div(entries, kThreads), kThreads, 0, stream>>>(p.c, c, entries, parts_);
+    } else {
+      const dim3 threads(32, std::min(parts_ / kPartsPerWarp, 32));
+      add_parts<<<ceil_div(entries, 32), threads, 0, stream>>>(p.c, c, entries, parts_);
+    }
   }
 
  private:
-  Launch<T> launch_;
+  int parts_;
+  typename Method<T>::Launch launch_;
+  Scratch<Sum<T>> copies_;
 };
 
-FAIRSPEED_CONTENDER(Gemm, "cuda/tuned", Tier::tuned, for_types<Tuned, Reals>);
+FAIRSPEED_CONTENDER(Gemm, "cuda/tuned", Tier::tuned, for_types<Tuned, Gemm::Elements>);
 
 }  // namespace
+
+PricedCuts cut(const Sizes& sizes, const Costs& costs, int sum_bytes) {
+  const int multiprocessors = cuda::attribute(cudaDevAttrMultiProcessorCount);
+  const Index places = std::max(multiprocessors / costs.cluster, 1);
+  Cuts cuts{.sizes = sizes,
+            .tile_rows = costs.tile_rows,
+            .tile_columns = costs.tile_columns,
+            .down = static_cast<unsigned>(ceil_div(sizes.m, costs.tile_rows)),
+            .across = static_cast<unsigned>(ceil_div(sizes.n, costs.tile_columns))};
+  cuts.band = std::min<Index>(cuts.down, ceil_div(kBandRows, costs.tile_rows));
+  const Index tiles = sizes.batch * cuts.down * cuts.across;
+  const Index all_steps = ceil_div(sizes.k, costs.step_depth);
+  const double writing = 1.0 * std::min<Index>(sizes.m, costs.tile_rows) *
+                         std::min<Index>(sizes.n, costs.tile_columns) * sum_bytes / kBytesPerCycle /
+                         costs.cluster;
+  const Index most_parts = std::min(all_steps, ceil_div(2 * places * costs.resident, tiles));
+  PricedCuts best{cuts, INFINITY};
+  for (Index wanted = 1; wanted <= most_parts; ++wanted) {
+    const Index steps = ceil_div(all_steps, wanted);
+    cuts.part_depth = steps * costs.step_depth;
+    cuts.parts = ceil_div(all_steps, steps);
+    const double busy = ceil_div(cuts.tasks(), places) * (steps * costs.step + writing);
+    const double waiting =
+        ceil_div(cuts.tasks(), places * costs.resident) * (steps * costs.lone_step + kRampCycles);
+    const double adding = kLaunchCycles + cuts.tasks() * writing / places;
+    const double cycles = std::max(busy + kRampCycles, waiting) + (cuts.parts > 1 ? adding : 0);
+    if (cycles < best.cycles) best = {cuts, cycles};
+  }
+  return best;
+}
+
 }  // namespace fairspeed::gemm

@@ -37,8 +37,8 @@ class NpyFile {
 
   /// Fills `values`, of `elements()` elements, in row-major order, whatever the stored order, byte order and
   /// type. Refuses NaN and infinity, and any value that `T` cannot hold exactly; with `Rounding::allowed`, a
-  /// floating-point `T` takes any value in its range. `T` is an integer of 32 or 64 bits, float, double or
-  /// a std::complex of those two. Needs little memory besides `values`.
+  /// floating-point `T` takes any value in its range. `T` is a signed byte, an integer of 32 or 64 bits,
+  /// any real type, or a std::complex of float or double. Needs little memory besides `values`.
   template <class T>
   void read(std::span<T> values, Rounding rounding = Rounding::exact,
             NonFinite non_finite = NonFinite::refused) const;

@@ -75,6 +75,15 @@ Loss narrow(Wide number, T& value) {
   return value == number ? Loss::none : Loss::rounded;
 }
 
+template <int kFractionBits>
+Loss narrow(Wide number, NarrowFloat<kFractionBits>& value) {
+  value = NarrowFloat<kFractionBits>(static_cast<double>(number));
+  if (!std::isfinite(number)) return Loss::not_finite;
+  const auto held = static_cast<double>(value);
+  if (std::isinf(held)) return Loss::out_of_range;
+  return held == number ? Loss::none : Loss::rounded;
+}
+
 template <class T>
 Loss narrow(Wide real, Wide imaginary, T& value) {
   return imaginary == 0 ? narrow(real, value) : Loss::imaginary;
@@ -185,10 +194,13 @@ bool NpyFile::holds_nan() const {
   return false;
 }
 
+template void NpyFile::read(std::span<std::int8_t>, Rounding, NonFinite) const;
 template void NpyFile::read(std::span<std::int32_t>, Rounding, NonFinite) const;
 template void NpyFile::read(std::span<std::int64_t>, Rounding, NonFinite) const;
 template void NpyFile::read(std::span<std::uint64_t>, Rounding, NonFinite) const;
 template void NpyFile::read(std::span<std::uint32_t>, Rounding, NonFinite) const;
+template void NpyFile::read(std::span<Float16>, Rounding, NonFinite) const;
+template void NpyFile::read(std::span<BFloat16>, Rounding, NonFinite) const;
 template void NpyFile::read(std::span<float>, Rounding, NonFinite) const;
 template void NpyFile::read(std::span<double>, Rounding, NonFinite) const;
 template void NpyFile::read(std::span<std::complex<float>>, Rounding, NonFinite) const;

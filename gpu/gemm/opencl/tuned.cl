@@ -46,7 +46,11 @@ kernel GROUP_OF(256) void multiply(long m, long n, long k, ARRAY(a), ARRAY(b), A
   local real4 a_slabs[2][DEPTH][A_PITCH];
   local real4 b_slabs[2][DEPTH][SIDE / 4];
 
-  const uint group = get_group_id(0), down = (m + SIDE - 1) / SIDE, across = (n + SIDE - 1) / SIDE;
+  const uint down = (m + SIDE - 1) / SIDE, across = (n + SIDE - 1) / SIDE;
+  const uint product = get_group_id(0) / (down * across), group = get_group_id(0) % (down * across);
+  a += product * m * k;
+  b += product * k * n;
+  c += product * m * n;
   const uint band = group / across / BAND * BAND, in_band = group - band * across,
              height = min((uint)BAND, down - band);
   const long top = (long)(band + in_band % height) * SIDE, left = (long)(in_band / height) * SIDE;

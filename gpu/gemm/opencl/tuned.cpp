@@ -13,7 +13,8 @@ constexpr Index kSideOfQuad = 64;
 
 /// 8 x 8 sums an item, unless they are doubles or such large squares would leave compute units idle.
 Index quads_for(const Gemm& problem, Queue& queue) {
-  const Index squares = ceil_div(problem.m, 2 * kSideOfQuad) * ceil_div(problem.n, 2 * kSideOfQuad);
+  const Index squares =
+      problem.batch * ceil_div(problem.m, 2 * kSideOfQuad) * ceil_div(problem.n, 2 * kSideOfQuad);
   return problem.element() == DType::f32 &&
                  squares >= opencl::property<cl_uint>(queue, CL_DEVICE_MAX_COMPUTE_UNITS)
              ? 2
@@ -35,8 +36,8 @@ class Tuned {
 
   void run(const Gemm& problem, const Gemm::Buffers& buffers, Context& context) const {
     const Index side = quads_ * kSideOfQuad;
-    multiply_.launch(context.queue(), ceil_div(problem.m, side) * ceil_div(problem.n, side), problem.m,
-                     problem.n, problem.k, buffers.a, buffers.b, buffers.c);
+    multiply_.launch(context.queue(), problem.batch * ceil_div(problem.m, side) * ceil_div(problem.n, side),
+                     problem.m, problem.n, problem.k, buffers.a, buffers.b, buffers.c);
   }
 
  private:

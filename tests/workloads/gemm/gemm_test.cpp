@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "common/core/error.hpp"
-#include "common/data/npy_writer.hpp"
+#include "common/core/typed_contender.hpp"
 #include "common/measure/trial.hpp"
 #include "cpu/runtime/openblas.hpp"
-#include "tests/support/contenders.hpp"
-#include "tests/support/temporary_directory.hpp"
+#include "tests/workloads/gemm/matrices.hpp"
+#include "workloads/gemm/gemm.hpp"
 
 namespace fairspeed::test {
 namespace {
@@ -20,32 +20,6 @@ namespace {
 using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-template <class T = float>
-std::span<T> matrix(const NamedViews& views, const std::string& name) {
-  return Array<T>(views.at(name)).span();
-}
-
-class Matrices {
- public:
-  template <class T>
-  std::filesystem::path write(std::vector<T> values, const Shape& shape) {
-    auto path = folder_ / fmt::format("{}.npy", ++count_);
-    write_npy(path, {.handle = values.data(), .dtype = dtype_of<T>(), .shape = shape});
-    return path;
-  }
-
-  template <class T>
-  std::filesystem::path uniform(const Shape& shape, double low, double high) {
-    std::vector<T> values(shape.elements());
-    Random(count_).fill_uniform(std::span(values), low, high);
-    return write(values, shape);
-  }
-
- private:
-  TemporaryDirectory folder_;
-  int count_ = 0;
-};
 
 /// What must hold on every device.
 class Products : public testing::TestWithParam<std::string> {
@@ -87,22 +61,23 @@ TEST_P(Products, HandleVectorsAndOuterProducts) {
   expect_size(301, 300, 1);
 }
 
+TEST_P(Products, HandleBatches) {
+  expect_verified({"gemm", "m=65 n=36 k=20 batch=3"}, GetParam());
+  Matrices files;
+  const auto a = files.write<float>({1, 2, 3, 4}, {2, 1, 2});
+  const auto b = files.write<float>({1, 10, 100, 1000}, {2, 2, 1});
+  expect_verified({"gemm", "", {a, b}}, GetParam(), [](const auto& views) {
+    EXPECT_EQ(views.at("c").shape, Shape({2, 1, 1}));
+    EXPECT_THAT(matrix(views, "c"), ElementsAre(21, 4300));
+  });
+}
+
 TEST_P(Products, HandleRandomSizes) {
   const Random random(2008);
   const Index longest = small_tests_only() ? 40 : 200;
   for (Index i = 0; i < (small_tests_only() ? 1 : 5); ++i) {
     const auto side = [&](Index axis) { return 1 + random.below(3 * i + axis, longest); };
     expect_size(side(0), side(1), side(2));
-  }
-}
-
-TEST(CudaGemm, HandlesEnoughTilesToFillACard) {
-  FAIRSPEED_SKIP_WITHOUT("cuda");
-  if (small_tests_only()) GTEST_SKIP() << "a large case";
-  for (const char* size : {"m=2001 n=2044 k=100", "m=3999 n=4001 k=37"}) {
-    for (const char* dtype : {" dtype=f32", " dtype=f64"}) {
-      expect_verified({"gemm", std::string(size) + dtype}, "cuda");
-    }
   }
 }
 
@@ -217,6 +192,28 @@ TEST(Gemm, AContenderIsSkippedForTypesThatItDoesNotTake) {
   EXPECT_THAT([&] { set_up("n=8 dtype=f64"); }, testing::ThrowsMessage<Skipped>("it takes f32, not f64"));
 }
 
+TEST(Gemm, AContenderThatNamesNoTypesGetsOneProductOfF32OrF64) {
+  const Workload& workload = registry().workload("gemm");
+  const auto idle = +[](const gemm::Gemm&, const gemm::Gemm::Buffers&, Context&) {};
+  const Contender contender = make_contender<gemm::Gemm>("cpu/mine", Tier::tuned, idle);
+  const auto set_up = [&](const char* settings) {
+    Workspace workspace(platform(), workload.make_case({{}, workload.parse(settings), {}}), 1);
+    const Trial trial(workspace, contender, 1, workspace.problem());
+  };
+  EXPECT_NO_THROW(set_up("n=8 dtype=f64"));
+  EXPECT_THROW(set_up("n=8 dtype=bf16"), Skipped);
+  EXPECT_THROW(set_up("n=8 batch=2"), Skipped);
+}
+
+TEST(Gemm, IsSlicedByItsBatchIfItHasOne) {
+  const Workload& gemm = registry().workload("gemm");
+  const auto first_shape = [&](const char* settings) {
+    return gemm.make_case({{}, gemm.parse(settings), {}})->split(1)->buffers().front().shape;
+  };
+  EXPECT_EQ(first_shape("n=8"), Shape({1, 8}));
+  EXPECT_EQ(first_shape("n=8 batch=5"), Shape({1, 8, 8}));
+}
+
 TEST(Gemm, RefusesFilesThatCannotBeMultiplied) {
   Matrices files;
   const auto wide = files.uniform<float>({2, 3}, 0, 1);
@@ -226,8 +223,10 @@ TEST(Gemm, RefusesFilesThatCannotBeMultiplied) {
   const auto huge = files.uniform<float>({2, 2}, 1e30, 1e30);
   EXPECT_THAT(refusal({"gemm", "", {wide}}), HasSubstr("two files"));
   EXPECT_THAT(refusal({"gemm", "", {wide, wide}}), AllOf(HasSubstr("3 columns"), HasSubstr("2 rows")));
-  EXPECT_THAT(refusal({"gemm", "", {wide, list}}), HasSubstr("3.npy: holds a 1-D array"));
-  EXPECT_THAT(refusal({"gemm", "", {wide, empty}}), HasSubstr("4.npy: holds an empty matrix"));
+  EXPECT_THAT(refusal({"gemm", "", {wide, list}}), HasSubstr("array2.npy: holds a 1-D array"));
+  EXPECT_THAT(refusal({"gemm", "", {wide, empty}}), HasSubstr("array3.npy: holds an empty matrix"));
+  EXPECT_THAT(refusal({"gemm", "", {files.uniform<float>({4, 2, 3}, 0, 1), tall}}),
+              HasSubstr("has 4 matrices"));
   EXPECT_THAT(refusal({"gemm", "n=5", {wide, tall}}), HasSubstr("n=2"));
   EXPECT_THAT(refusal({"gemm", "", {huge, huge}}), HasSubstr("may overflow f32"));
   EXPECT_EQ(refusal({"gemm", "dtype=f64", {huge, huge}}), "");

@@ -1,0 +1,173 @@
+// f32 and f64. A large product is limited by instruction issue: every cycle that issues anything but a
+// multiply-add is lost. So each thread keeps a square of sums in registers and adds outer products to it,
+// which takes one 16-byte read of shared memory for 16 multiply-adds.
+//
+// A block computes one tile of C. Its factors come through shared memory a slab at a time, by asynchronous
+// copies that run ahead, and from there to registers one step ahead. In f64 the steps run on the tensor
+// cores, whose double-precision arithmetic is IEEE's. In f32 they do not, since that would be TF32.
+#include <type_traits>
+
+#include "gpu/gemm/slab.cuh"
+#include "gpu/gemm/thread_tile.cuh"
+
+namespace fairspeed::gemm {
+namespace {
+
+/// A block's tile of C, a thread's share of it, and the depth and number of the slabs in shared memory.
+template <class T, int Rows, int Columns, int ThreadSide, int Depth, int Stages, int BlocksAtOnce,
+          int ThreadRows = ThreadSide>
+struct Tiling {
+  using Element = T;
+  static constexpr int kRows = Rows;
+  static constexpr int kColumns = Columns;
+  static constexpr int kThreadRows = ThreadRows;
+  static constexpr int kThreadColumns = ThreadSide;
+  static constexpr int kDepth = Depth;
+  static constexpr int kStages = Stages;
+  static constexpr int kBlocksAtOnce = BlocksAtOnce;  ///< On a multiprocessor; this caps the registers.
+};
+
+// Blocks of four warps, so that others work while one waits at its barrier. The unrolled steps of a slab must
+// fit the instruction cache, and all slabs sm_75's 64 KiB of shared memory.
+template <class T>
+using Large = std::conditional_t<std::is_same_v<T, float>, Tiling<float, 64, 128, 8, 16, 2, 3>,
+                                 Tiling<double, 64, 128, 8, 8, 4, 2>>;
+/// For products with too few large tiles to keep every multiprocessor busy.
+template <class T>
+using Small = Tiling<T, 32, 64, 4, 16, 3, 4>;
+/// The rate of small tiles over that of large ones, on a full card.
+constexpr double kSmallSpeed = 0.75;
+/// For a batch of small products, or a small C with a long k.
+template <class T>
+using Square = Tiling<T, 64, 64, 8, 64 / sizeof(T), 3, 4>;
+/// For a B of few columns, and for an A of few rows. These wait for memory, so they keep more of it in
+/// flight.
+template <class T>
+using Narrow = Tiling<T, 128, 16, 4, 128 / sizeof(T), 2, 4>;
+template <class T>
+using Flat = std::conditional_t<std::is_same_v<T, float>, Tiling<float, 16, 128, 4, 16, 4, 4>,
+                                Tiling<double, 16, 128, 8, 8, 4, 4, 2>>;
+constexpr double kSquareSpeed = 0.93;
+constexpr double kThinSpeed = 0.55;
+/// Of large tiles on a multiprocessor, in multiply-adds a cycle.
+constexpr double kRate = 100;
+
+/// A block's work on one tile of C, with `P::kStages` slabs of shared memory. `kWidth` must divide n.
+template <class P, int kWidth>
+__device__ __forceinline__ void multiply_tile(const Product<typename P::Element>& p, Index a_stride,
+                                              Index first_row, Index first_column) {
+  extern __shared__ float4 shared[];
+  auto* const slabs = reinterpret_cast<Slab<P>*>(shared);
+
+  SlabCopier<P, kWidth> copier(p, a_stride, first_row, first_column);
+  ThreadTile<P> tile;
+  int left = ceil_div(p.k, P::kDepth);
+  copier.template copy_next<true>(slabs[0]);
+  __pipeline_commit();
+#pragma unroll
+  for (int stage = 1; stage < P::kStages - 1; ++stage) {
+    if (stage < left) copier.copy_next(slabs[stage]);
+    __pipeline_commit();
+  }
+  __pipeline_wait_prior(P::kStages - 2);
+  __syncthreads();
+  tile.read(slabs[0], 0);
+
+  int current = 0;
+  int spare = P::kStages - 1;
+#pragma unroll 1
+  for (; left > 0; --left) {
+#pragma unroll
+    for (int step = 0; step < tile.kSteps; ++step) {
+      // The last step's factors are in registers by now, so its work hides the first read of the next slab.
+      if (step == tile.kSteps - 1) {
+        __pipeline_wait_prior(P::kStages - 2);
+        __syncthreads();
+        spare = current;
+        current = current == P::kStages - 1 ? 0 : current + 1;
+      }
+      tile.read(slabs[current], (step + 1) % tile.kSteps);
+      if (step == 0) {
+        if (left >= P::kStages) copier.copy_next(slabs[spare]);
+        __pipeline_commit();
+      }
+      tile.multiply(step);
+    }
+  }
+  tile.template write<kWidth>(p, first_row, first_column);
+}
+
+/// For one product with all of k, whose pointers and sizes then need no registers.
+template <class P, int kWidth>
+__global__ void __launch_bounds__(kThreads<P>, P::kBlocksAtOnce)
+    multiply_tiles(const Product<typename P::Element> p, const Cuts /*cuts*/) {
+  // Tiles go down a band before they go across, so that those in flight share their factors in L2.
+  constexpr unsigned kBand = 16;
+  const unsigned down = ceil_div(p.m, P::kRows);
+  const unsigned across = ceil_div(p.n, P::kColumns);
+  const unsigned top = blockIdx.x / across / kBand * kBand;
+  const unsigned height = min(kBand, down - top);
+  const unsigned within = blockIdx.x - top * across;
+  const Index first_row = Index{top + within % height} * P::kRows;
+  const Index first_column = Index{within / height} * P::kColumns;
+  multiply_tile<P, kWidth>(p, p.k, first_row, first_column);
+}
+
+template <class P, int kWidth, class T = typename P::Element>
+__global__ void __launch_bounds__(kThreads<P>, P::kBlocksAtOnce)
+    multiply_tasks(const Product<T> all, const Cuts cuts) {
+  const Task task = cuts.task(blockIdx.x);
+  const Product<T> p = all.item(task.item);
+  multiply_tile<P, kWidth>(
+      {p.m, p.n, task.depth, p.a + task.first_l, p.b + task.first_l * p.n, all.c + task.output}, p.k,
+      task.first_row, task.first_column);
+}
+
+template <class P, bool kWhole, class T = typename P::Element>
+Method<T> with_tiling(const Sizes& sizes, double speed) {
+  constexpr int kWidest = 16 / sizeof(T);
+  constexpr int kSharedBytes = P::kStages * sizeof(Slab<P>);
+  constexpr double kLatency = 1000;
+  /// Fewer warps leave the multiprocessor's pipes idle.
+  constexpr double kBusyThreads = 192;
+  void (*kernel)(Product<T>, Cuts) = nullptr;
+  if constexpr (kWhole) {
+    kernel = sizes.n % kWidest == 0 ? multiply_tiles<P, kWidest> : multiply_tiles<P, 1>;
+  } else {
+    kernel = sizes.n % kWidest == 0 ? multiply_tasks<P, kWidest> : multiply_tasks<P, 1>;
+  }
+  const int resident = cuda::prepare_kernel(kernel, kThreads<P>, kSharedBytes);
+  const double step = P::kRows * P::kColumns * P::kDepth / (kRate * speed);
+  const double lone = std::max(step * kBusyThreads / kThreads<P>, kLatency / (P::kStages - 1));
+  auto [cuts, cycles] = cut(
+      sizes, {P::kRows, P::kColumns, kWhole ? static_cast<int>(sizes.k) : P::kDepth, step, lone, resident},
+      sizeof(T));
+  // For whole products, the choice goes by the entries of C that the busiest multiprocessor computes.
+  if (kWhole)
+    cycles = ceil_div(cuts.tasks(), cuda::attribute(cudaDevAttrMultiProcessorCount)) * P::kRows *
+             P::kColumns / speed;
+  return {cuts, cycles, [kernel, cuts = cuts](Context& /*context*/) {
+            return [=](const Product<T>& p, cudaStream_t stream) {
+              kernel<<<cuts.tasks(), kThreads<P>, kSharedBytes, stream>>>(p, cuts);
+            };
+          }};
+}
+
+}  // namespace
+
+template <class T>
+Method<T> with_slabs(const Sizes& sizes) {
+  const Index shorter = std::min(sizes.m, sizes.n);
+  if (sizes.batch == 1 && shorter >= 64 && sizes.k <= 2 * shorter) {
+    return cheapest({with_tiling<Large<T>, true>(sizes, 1), with_tiling<Small<T>, true>(sizes, kSmallSpeed)});
+  }
+  return cheapest({with_tiling<Large<T>, false>(sizes, 1), with_tiling<Square<T>, false>(sizes, kSquareSpeed),
+                   with_tiling<Small<T>, false>(sizes, kSmallSpeed),
+                   with_tiling<Narrow<T>, false>(sizes, kThinSpeed),
+                   with_tiling<Flat<T>, false>(sizes, kThinSpeed)});
+}
+
+template Method<float> with_slabs(const Sizes&);
+template Method<double> with_slabs(const Sizes&);
+
+}  // namespace fairspeed::gemm

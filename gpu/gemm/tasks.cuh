@@ -1,0 +1,125 @@
+// How a batch of products is cut into tasks: a tile of one C, over all of k or over a part of it.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+
+#include "gpu/runtime/cuda.hpp"
+#include "workloads/gemm/product.hpp"
+
+namespace fairspeed::gemm {
+
+struct Task {
+  Index item;
+  Index first_row;
+  Index first_column;
+  Index first_l;
+  Index depth;
+  Index output;  ///< Where its copy of C starts.
+};
+
+struct Cuts {
+  __host__ __device__ Index tasks() const { return sizes.batch * parts * down * across; }
+
+  __device__ Task task(unsigned number) const {
+    // Tiles go down a band before they go across, so that those in flight share their factors in L2.
+    const unsigned layer = number / (down * across);
+    const unsigned tile = number - layer * down * across;
+    const unsigned top = tile / (across * band) * band;
+    const unsigned height = min(band, down - top);
+    const unsigned within = tile - top * across;
+    const Index item = layer / parts;
+    const Index part = layer % parts;
+    return {.item = item,
+            .first_row = Index{top + within % height} * tile_rows,
+            .first_column = Index{within / height} * tile_columns,
+            .first_l = part * part_depth,
+            .depth = min(part_depth, sizes.k - part * part_depth),
+            .output = (part * sizes.batch + item) * sizes.m * sizes.n};
+  }
+
+  Sizes sizes;
+  int tile_rows;
+  int tile_columns;
+  unsigned down;
+  unsigned across;
+  unsigned band;
+  unsigned parts;
+  Index part_depth;
+};
+
+/// What choosing a kernel needs to know of it. Times are cycles of a multiprocessor.
+struct Costs {
+  int tile_rows;
+  int tile_columns;
+  int step_depth;
+  double step;  ///< For a step of a task, on a multiprocessor that is kept busy.
+  double
+      lone_step;    ///< The same for a block on its own, which waits for memory and for its own instructions.
+  int resident;     ///< Blocks on a multiprocessor.
+  int cluster = 1;  ///< Multiprocessors that share a task.
+};
+
+/// A way to multiply. Its `launch` writes one copy of C for each part of k, one after another.
+template <class T>
+struct Method {
+  using Launch = std::function<void(const Product<T>&, cudaStream_t)>;
+
+  Cuts cuts;
+  double cycles;                           ///< An estimate.
+  std::function<Launch(Context&)> set_up;  ///< Only for the method that is chosen.
+};
+
+struct PricedCuts {
+  Cuts cuts;
+  double cycles;
+};
+
+/// Cuts k into as many parts as pays.
+PricedCuts cut(const Sizes& sizes, const Costs& costs, int sum_bytes);
+
+template <class T>
+Method<T> cheapest(std::initializer_list<Method<T>> methods) {
+  return std::ranges::min(methods, {}, &Method<T>::cycles);
+}
+
+// The families of kernels, each in a file of its own.
+
+/// For an A of very few rows, a B of one column, and the tiniest products.
+bool suits_streams(const Sizes& sizes);
+template <class T>
+Method<T> with_streams(const Sizes& sizes);
+/// For f32 and f64.
+template <class T>
+Method<T> with_slabs(const Sizes& sizes);
+/// For narrow types, on any card.
+template <class T>
+Method<T> with_mma(const Sizes& sizes);
+/// For narrow types, where `compiled_for_wgmma()`.
+template <class T>
+Method<T> with_wgmma(const Sizes& sizes);
+
+/// Values that move with one instruction.
+template <class T, int kCount>
+struct alignas(kCount * sizeof(T)) Vector {
+  T at[kCount];
+};
+
+/// Writes `kCount` neighbouring entries of a row of C, but for those past its edge. `column` is a multiple of
+/// the count.
+template <int kCount, class S>
+__device__ void store_entries(S* c, const Sizes& sizes, Index row, Index column,
+                              const Vector<S, kCount>& entries) {
+  if (row >= sizes.m) return;
+  S* const to = c + row * sizes.n + column;
+  if (sizes.n % kCount == 0) {
+    if (column < sizes.n) *reinterpret_cast<Vector<S, kCount>*>(to) = entries;
+    return;
+  }
+#pragma unroll
+  for (int e = 0; e < kCount; ++e) {
+    if (column + e < sizes.n) to[e] = entries.at[e];
+  }
+}
+
+}  // namespace fairspeed::gemm
