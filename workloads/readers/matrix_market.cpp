@@ -5,19 +5,15 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
-#include <cerrno>
 #include <charconv>
 #include <cmath>
-#include <cstring>
-#include <fstream>
 #include <limits>
 #include <numeric>
 #include <string>
 
 #include "common/core/error.hpp"
-#include "common/core/unpack.hpp"
 #include "workloads/readers/real_number.hpp"
+#include "workloads/readers/text_lines.hpp"
 
 namespace fairspeed {
 namespace {
@@ -25,46 +21,19 @@ namespace {
 using Entry = SparseMatrix::Entry;
 
 constexpr Index kLongestSide = std::numeric_limits<std::int32_t>::max();
-/// The format allows 1024 characters. Comments that people write can be longer.
-constexpr std::size_t kLongestLine = 1 << 20;
-constexpr std::size_t kLongestQuote = 40;
-
-std::string quote(std::string_view word) {
-  std::string text(word.substr(0, kLongestQuote));
-  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c > '~'; }, '?');
-  return fmt::format("'{}{}'", text, word.size() > kLongestQuote ? "..." : "");
-}
-
-std::string lower(std::string_view word) {
-  std::string text(word);
-  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return text;
-}
-
-UnpackedFile open_matrix(const std::filesystem::path& path) try {
-  return {path, {".mtx"}};
-} catch (const InputError& cause) {
-  throw InputError(fmt::format("{}: {}", path.string(), cause.what()));
-}
 
 /// The file as lines of words.
-class Lines {
+class Lines : public TextLines {
  public:
-  explicit Lines(const std::filesystem::path& path) : name_(path.string()), source_(open_matrix(path)) {
-    if (!source_.member().empty()) name_ += ": " + source_.member();
-    if (file_.open(source_.path(), std::ios::in | std::ios::binary) == nullptr) {
-      refuse(fmt::format("cannot be read: {}", std::strerror(errno)));
-    }
-  }
+  explicit Lines(const std::filesystem::path& path) : TextLines(path, {".mtx"}) {}
 
-  Index bytes() const { return source_.bytes(); }
   /// Of the current line, up to any comment.
   const std::vector<std::string_view>& words() const { return words_; }
 
   /// Moves to the next line that is not blank or a comment. False at the end of the file.
   bool next() {
     while (read_line()) {
-      split(std::string_view(line_).substr(0, line_.find('%')));
+      split(line().substr(0, line().find('%')));
       if (!words_.empty()) return true;
     }
     return false;
@@ -74,14 +43,12 @@ class Lines {
   void find_banner() {
     do {
       if (!read_line()) refuse("the file is empty");
-      if (line_.starts_with("\xef\xbb\xbf")) line_.erase(0, 3);
-      split(line_);
+      split(line());
     } while (words_.empty());
-    if (line_.starts_with("\x93NUMPY")) refuse("a NumPy array; save it with scipy.io.mmwrite");
-    if (line_.starts_with("\xff\xfe") || line_.starts_with("\xfe\xff")) refuse("in UTF-16; save it as UTF-8");
-    split(std::string_view(line_).substr(std::min(line_.find_first_not_of("% \t"), line_.size())));
+    if (line().starts_with("\x93NUMPY")) refuse("a NumPy array; save it with scipy.io.mmwrite");
+    split(line().substr(std::min(line().find_first_not_of("% \t"), line().size())));
     if (words_.empty() || lower(words_[0]) != "matrixmarket") {
-      refuse(fmt::format("not a Matrix Market file: it starts with {}, not %%MatrixMarket", quote(line_)));
+      refuse(fmt::format("not a Matrix Market file: it starts with {}, not %%MatrixMarket", quote(line())));
     }
   }
 
@@ -105,31 +72,11 @@ class Lines {
     refuse_line(fmt::format("{} is not a finite number in the range of float64", quote(words_[word])));
   }
 
-  [[noreturn]] void refuse(std::string_view cause) const {
-    throw InputError(fmt::format("{}: {}", name_, cause));
-  }
-  [[noreturn]] void refuse_line(std::string_view cause) const {
-    refuse(fmt::format("line {}: {}", number_, cause));
-  }
-
  private:
   static bool parse(std::string_view word, Index& value) {
     if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
     const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
     return error == std::errc() && end == word.end();
-  }
-
-  bool read_line() {
-    if (file_.sgetc() == EOF) return false;
-    line_.clear();
-    ++number_;
-    int c = file_.sbumpc();
-    for (; c != EOF && c != '\n' && c != '\r'; c = file_.sbumpc()) {
-      line_.push_back(static_cast<char>(c));
-      if (line_.size() > kLongestLine) refuse_line("too long for a Matrix Market file");
-    }
-    if (c == '\r' && file_.sgetc() == '\n') file_.sbumpc();
-    return true;
   }
 
   void split(std::string_view text) {
@@ -142,11 +89,6 @@ class Lines {
     }
   }
 
-  std::string name_;
-  UnpackedFile source_;
-  std::filebuf file_;
-  Index number_ = 0;
-  std::string line_;
   std::vector<std::string_view> words_;
 };
 
