@@ -49,3 +49,11 @@ fit_nvcc() {
   done < <(every_nvcc)
   return 1
 }
+
+# Names the compilers as CMake takes them, unless the user has.
+export_nvcc() {
+  local nvcc
+  [[ -z ${CUDACXX-} ]] && nvcc=$(fit_nvcc) || return 0
+  export CUDACXX=$nvcc
+  if [[ $nvcc == "$own_toolkit"/* ]]; then CUDAHOSTCXX=$(echo "$own_toolkit"/bin/*-conda-linux-gnu-g++) && export CUDAHOSTCXX; fi
+}

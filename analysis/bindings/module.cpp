@@ -5,6 +5,7 @@
 #include <pybind11/stl/filesystem.h>
 
 #include "analysis/bindings/measure.hpp"
+#include "common/core/environment.hpp"
 #include "common/core/error.hpp"
 #include "common/core/installation.hpp"
 #include "common/core/unpack.hpp"
@@ -201,6 +202,7 @@ void bind_results(py::module_& module) {
              });
   module.def("results_files_at", results_files_at);
   module.def("data_directory", data_directory);
+  module.def("steering_variables", &steering_variables);
   module.def("parse_integer", parse_integer);
   module.def("parse_integers", parse_integers);
 }

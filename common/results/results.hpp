@@ -204,6 +204,19 @@ struct Speedup {
   FAIRSPEED_FIELD(std::vector<Warning>, warnings, kRequired);
 };
 
+/// The two times that a claim's own method gave on this machine, by its own timers.
+struct MethodRun {
+  FAIRSPEED_RECORD(MethodRun);
+  FAIRSPEED_FIELD(std::string, claim, kRequired);
+  FAIRSPEED_FIELD(Params, params, kRequired);  ///< The claim's case.
+  FAIRSPEED_FIELD(std::string, command, kRequired);
+  FAIRSPEED_FIELD(double, cpu_seconds, kRequired | kPositive) = 0;
+  FAIRSPEED_FIELD(double, gpu_seconds, kRequired | kPositive) = 0;
+  /// The GPU's time with its work waited for, where the method's timer does not wait.
+  FAIRSPEED_FIELD(std::optional<double>, waited_seconds, kRequired | kPositive);
+  FAIRSPEED_FIELD(std::string, libraries, kRequired);
+};
+
 struct Results {
   FAIRSPEED_RECORD(Results);
   FAIRSPEED_FIELD(Provenance, provenance, kRequired);
@@ -212,6 +225,7 @@ struct Results {
   FAIRSPEED_FIELD(std::vector<Speedup>, speedups, kRequired);  ///< Derived by `analyse`.
   FAIRSPEED_FIELD(std::optional<Transfers>, transfers, kOptional);
   FAIRSPEED_FIELD(std::optional<Programs>, programs, kOptional);
+  FAIRSPEED_FIELD(std::vector<MethodRun>, methods, kOptional);
 };
 
 /// For a row that is no longer `ok`.

@@ -8,6 +8,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from docs.blocks import BLOCKS, model_block, restricted
+from fairspeed.claims import figure
+from fairspeed.claims.claim import shipped_claims
+from fairspeed.claims.evidence import find_evidence
+from fairspeed.claims.finding import assess
 from fairspeed.errors import InputError
 from fairspeed.model.results import Results
 from fairspeed.plots.figures import plots
@@ -106,12 +110,21 @@ def _figure(path: Path, sources: list[Results], options: Options) -> bytes:
     raise InputError(f"paper-data/measured/ has no data for the figure {path.name}")
 
 
+def _claims_figure(root: Path, options: Options) -> Plot:
+    files = [Results.read(path) for path in sorted(root.glob("paper-data/measured/**/*.json"))]
+    findings = [assess(claim, cases) for claim in shipped_claims() if (cases := find_evidence(claim, files))]
+    return figure.draw(findings, options)
+
+
 def _figures(root: Path) -> dict[Path, bytes]:
     recorded = _recorded(root)
     settings = root / "paper-data" / "figures.toml"
     options = Options.read(settings) if settings.exists() else Options(style="slides")
     figures = {}
     for path in shown_figures(root):
+        if path.stem == "claims":
+            figures[path] = _claims_figure(root, options).render(path.suffix[1:])
+            continue
         folders = path.relative_to(root / "docs" / "figures").parts[:-1]
         figures[path] = _figure(path, _sources(recorded, [f"{name}.json" for name in folders]), options)
     return figures

@@ -1,9 +1,13 @@
+import json
+import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from fairspeed import InputError
 from fairspeed.claims.claim import read_claim, select_claims, shipped_claims
+from fairspeed.claims.own_method import MethodError, run_method
 from fairspeed.claims.roofs import check_roofs
 from fairspeed.model.published import lee2010
 
@@ -29,8 +33,30 @@ def test_lee_et_als_claims_agree_with_their_table():
 def test_every_shipped_claim_says_what_was_read_and_how_our_workload_differs():
     for claim in shipped_claims():
         assert claim.source and claim.url and claim.read and claim.differences, claim.name
-        assert claim.workload in WORKLOADS
-        assert claim.match != "same", "none of the papers' problems was seen in full"
+        assert claim.method or claim.workload in WORKLOADS
+        assert claim.method or claim.match != "same", "none of the papers' problems was seen in full"
+
+
+def test_every_shipped_method_has_its_files_and_a_case_of_its_workload(cli):
+    claims = [claim for claim in shipped_claims() if claim.method]
+    assert len(claims) > 10
+    for claim in claims:
+        (source,) = (word for word in claim.method.split() if word.startswith("methods/"))
+        assert claim.shipped and claim.factor and Path(claim.folder, source).is_file()
+        settings = [f"--set={name}={value}" for name, value in claim.case.items()]
+        assert len(json.loads(cli("run", "--list", claim.workload, *settings).stdout)["cases"]) == 1
+
+
+@pytest.mark.parametrize("claim", [one for one in shipped_claims() if one.method], ids=lambda one: one.name)
+def test_a_shipped_method_runs_on_a_real_gpu(gpu, claim):
+    small = {name: min(value, 256) if isinstance(value, int) else value for name, value in claim.case.items()}
+    try:
+        run = run_method(replace(claim, case=small), sys.executable)
+    except MethodError as error:
+        if "method needs" not in str(error):
+            raise
+        pytest.skip(str(error))
+    assert run.libraries and (run.waited_seconds is not None) == claim.name.endswith("no-wait")
 
 
 def test_only_gjk_passes_the_ratio_of_lee_et_als_roofs():
@@ -42,7 +68,12 @@ def test_only_gjk_passes_the_ratio_of_lee_et_als_roofs():
 
 def test_claims_are_chosen_by_name_paper_or_workload_and_each_only_once():
     chosen = select_claims(["lee2010-sort", "sort", "bell2008"])
-    assert [claim.name for claim in chosen] == ["lee2010-sort", "sintorn2008-sort", "bell2008-spmv"]
+    assert [claim.name for claim in chosen] == [
+        "lee2010-sort",
+        "carpentries2023-sort",
+        "sintorn2008-sort",
+        "bell2008-spmv",
+    ]
     with pytest.raises(InputError, match="did you mean 'lee2010-sort'"):
         select_claims(["lee2010-srot"])
 

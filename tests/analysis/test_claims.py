@@ -21,10 +21,13 @@ def judge(tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(program, "workloads", lambda plugins=(): {"gemm": ["n", "dtype"]})
 
-    def call(text, *files, status=0):
+    def call(text, *files, status=0, flags=()):
         (tmp_path / "mine.toml").write_text(f'workload = "gemm"\n{text}')
         paths = [str(made_up.write(tmp_path / f"{i}.json", rows)) for i, rows in enumerate(files)]
-        assert main(["claims", "mine.toml", "--json", *(["--results", *paths] if paths else [])]) == status
+        assert (
+            main(["claims", "mine.toml", "--json", *flags, *(["--results", *paths] if paths else [])])
+            == status
+        )
         answer = json.loads(capsys.readouterr().out)
         return answer["claims"][0] | {"origin": answer["origin"], "message": answer["message"]}
 
@@ -178,17 +181,79 @@ def test_a_plugin_is_found_beside_its_claim_and_measured_again_when_it_changes(j
     assert [arguments[-1] for arguments in runs] == [f"--plugin={tmp_path / 'lib.so'}"] * 2
 
 
+def method(tmp_path, prints, copies="excluded"):
+    (tmp_path / "method.py").write_text(f"import sys\nassert sys.argv[1] == '1000'\n{prints}")
+    return f'factor = 300\ncopies = "{copies}"\ncase.n = 1000\nmethod = "{{python}} method.py {{n}}"'
+
+
+@pytest.mark.parametrize(("copies", "left_to_copies"), [("excluded", 4), ("included", 1)])
+def test_a_method_gives_one_figure_a_rung_and_is_stored_beside_the_fair_rows(
+    judge, runs, tmp_path, copies, left_to_copies
+):
+    text = method(tmp_path, r"print('libraries: abc 1.2\ncpu: 0.6\ngpu: 2e-3')", copies)
+    found = judge(text, flags=["--run-commands"])
+    (ladder,) = found["cases"]
+    assert (found["verdict"], found["same_method"]) == ("consistent", near(300))
+    assert ladder["copies"] == near(left_to_copies) and ladder["method"]["libraries"] == "abc 1.2"
+    shares = (ladder[name][0] for name in ("baseline", "gpu_code", "copies"))
+    assert math.prod(shares) * ladder["fair_included"]["ratio"] == pytest.approx(300)
+
+    (tmp_path / "method.py").unlink()
+    stored = ["--results", *map(str, tmp_path.glob("results/claims/*.json"))]
+    assert judge(text, flags=stored)["same_method"] == near(300)
+    assert judge(text.replace("{n}", "{n} other"), flags=stored)["verdict"] == "not testable here"
+
+
+def test_a_method_whose_timer_does_not_wait_is_named(judge, runs, tmp_path):
+    found = judge(method(tmp_path, r"print('cpu: 3\ngpu: 1e-4\nwaited: 0.03')"), flags=["--run-commands"])
+    assert (found["verdict"], found["same_method"]) == ("unsound timer", near(30000))
+    assert "with waiting the factor here is 100x" in found["reason"]
+
+
+@pytest.mark.parametrize(
+    ("prints", "reason"),
+    [
+        ("import not_installed", "needs not_installed; install it"),
+        ("sys.exit('the answers differ')", "failed: the answers differ"),
+        ("print('cpu: 1')", 'no line such as "gpu: 0.25"'),
+        (r"print('cpu: nan\ngpu: 1')", 'no line such as "cpu: 0.25"'),
+    ],
+)
+def test_a_method_without_times_costs_no_run(judge, runs, tmp_path, prints, reason):
+    found = judge(method(tmp_path, prints), flags=["--run-commands"])
+    assert found["verdict"] == "not testable here" and reason in found["reason"] and not runs
+
+
+def test_a_user_s_method_needs_consent(cli, tmp_path):
+    (tmp_path / "mine.toml").write_text('workload = "gemm"\n' + method(tmp_path, "open('ran', 'w')"))
+    assert "method: {python} method.py {n}" in cli("claims", "mine.toml", status=2).stderr
+    assert not (tmp_path / "ran").exists()
+
+
 def test_a_refused_run_is_reported(judge, runs):
     assert judge("case.n = -1", status=2)["verdict"] == "run refused"
 
 
-def test_the_command_lists_every_shipped_claim(cli, tmp_path):
-    shown = cli("claims", "--results", made_up.write(tmp_path / "run.json")).stdout
-    assert "fourteen published ratios is 2.5x" in shown
+def test_the_command_opens_with_the_tested_claims_and_folds_the_rest(cli, tmp_path):
+    results = made_up.write(tmp_path / "run.json")
+    shown = cli("claims", "--results", results).stdout
     assert "Example CPU (16 threads) and Example GPU" in shown
     (line,) = (line for line in shown.splitlines() if line.startswith("  lee2010-gemm"))
     assert line.split() == ["lee2010-gemm", "close", "3.87x", "20.0x", "20.0x", "5.00x", "larger", "here"]
-    assert "  stone2008-mri " in shown
+    assert "stone2008-mri" not in shown and "Not shown: " in shown and len(shown.splitlines()) < 15
+    whole = cli("claims", "--all", "--results", results).stdout
+    assert "fourteen published ratios is 2.5x" in whole and "  stone2008-mri " in whole
+
+
+def test_the_figure_has_each_rung_of_the_tested_claims(cli, tmp_path):
+    cli("claims", "--results", made_up.write(tmp_path / "run.json"), "--figure", "drawn")
+    rows = [line.split(",") for line in (tmp_path / "drawn/claims.csv").read_text().splitlines()[1:]]
+    assert [(row[0], float(row[-4])) for row in rows] == [
+        ("lee2010-gemm", pytest.approx(factor, rel=0.01)) for factor in (3.87, 20, 20, 5)
+    ]
+    assert (tmp_path / "drawn/claims.pdf").read_bytes().startswith(b"%PDF")
+    said = cli("claims", "stone2008", "--results", "run.json", "--figure", "none", status=2).stderr
+    assert "nothing to draw" in said
 
 
 def test_an_absent_workload_is_listed_and_text_stays_text(cli, tmp_path):

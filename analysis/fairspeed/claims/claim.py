@@ -21,7 +21,7 @@ _LARGEST_PARAMETER = 2**53
 _CLAIM_KEYS = (
     *("source", "url", "read", "workload", "match", "differences", "factor", "bound"),
     *("copies", "precision", "plugin", "note", "case", "cpu", "gpu"),
-    *("timer", "same", "same_file", "tolerance", "arguments"),
+    *("timer", "same", "same_file", "tolerance", "arguments", "method"),
 )
 # By the key of [cpu] and [gpu] that names the authors' code, the keys that go with it.
 _CODE_KEYS = {"command": ("timer", "same", "same_file", "tolerance"), "function": ("arguments", "tolerance")}
@@ -88,7 +88,13 @@ class Claim:
     cpu: Side
     gpu: Side
     code: ProgramExperiment | Functions | None = None
+    method: str | None = None
     folder: str = ""
+
+    @property
+    def shipped(self) -> bool:
+        """Its code came with fairspeed."""
+        return bool(self.folder) and Path(self.folder).resolve() == _shipped_folder().resolve()
 
 
 def read_claim(path: Path) -> Claim:
@@ -103,6 +109,11 @@ def read_claim(path: Path) -> Claim:
     case = _case(_stated(table.table("case", None)))
     threads = _threads(cpu, tier)
     code = _code(table, cpu, gpu, workload or path.stem, case, threads)
+    method = table.text("method")
+    if method is not None and (code or not workload or cpu_side.contender or gpu_side.contender):
+        table.refuse("method", "needs a workload, and no other code in [cpu] and [gpu]")
+    if method is not None and "copies" not in table.values:
+        table.refuse("method", 'needs copies, to say whether its timer has them "included" or "excluded"')
     return Claim(
         name=path.stem,
         source=table.text("source"),
@@ -123,13 +134,17 @@ def read_claim(path: Path) -> Claim:
         cpu=cpu_side,
         gpu=gpu_side,
         code=code,
-        folder=str(path.absolute().parent) if code else "",
+        method=method,
+        folder=str(path.absolute().parent) if code or method else "",
     )
 
 
+def _shipped_folder() -> Path:
+    return _core.data_directory() / "paper-data" / "claims"
+
+
 def shipped_claims() -> list[Claim]:
-    folder = _core.data_directory() / "paper-data" / "claims"
-    return [read_claim(path) for path in sorted(folder.glob("*.toml"))]
+    return [read_claim(path) for path in sorted(_shipped_folder().glob("*.toml"))]
 
 
 def select_claims(words: Sequence[str]) -> list[Claim]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from fairspeed import _core
 from fairspeed.claims.claim import Claim
 from fairspeed.claims.method import Evidence, NotTestableError, reenact
+from fairspeed.claims.own_method import stored_run
 from fairspeed.model.records import Params
 from fairspeed.model.results import Results
 
@@ -35,6 +36,8 @@ def differences(claim: Claim, evidence: Evidence) -> dict[str, str]:
 
 def find_evidence(claim: Claim, files: Sequence[Results]) -> list[Evidence]:
     """The cases nearest to the claim's, all from one file and one GPU; none if no file has a speedup."""
+    # Without a run of the claim's method, another case's figures would only mislead.
+    files = [results for results in files if not claim.method or stored_run(claim, results)]
     groups = [group for results in files for group in _nearest_by_device(claim, results)]
     return max(groups, key=lambda group: _merit(claim, group), default=[])
 

@@ -14,6 +14,8 @@ from fairspeed.model.results import Results
 NOT_TESTABLE = "not testable here"
 ABSENT = "workload absent"
 REFUSED = "run refused"
+UNSOUND = "unsound timer"
+OPEN = "within range"
 
 _NO_FACTOR = "the claim states neither a factor nor both times"
 # Factors from two machines that are this close tell the same story.
@@ -59,6 +61,11 @@ class Finding:
             return self.programs.same_method
         ends = [end for trial in self.trials if trial.method for end in trial.method.same_method]
         return Span.of(ends) if ends else None
+
+    @property
+    def tested(self) -> bool:
+        """The same method gave one figure here, for the authors' problem."""
+        return self.verdict not in (NOT_TESTABLE, ABSENT, REFUSED, OPEN)
 
     @property
     def qualified(self) -> bool:
@@ -111,6 +118,13 @@ def _verdict(claim: Claim, trials: list[Trial], unlike: dict[str, str]) -> tuple
             NOT_TESTABLE,
             "the speedups here are unqualified: a side was held back or is not tuned",
         )
+    run = trials[0].method and trials[0].method.run
+    if run and run.waited_seconds and run.waited_seconds > _ALIKE * run.gpu_seconds:
+        waited = _core.factor(run.cpu_seconds / run.waited_seconds)
+        return (
+            UNSOUND,
+            f"its timer stops before the GPU has finished, and with waiting the factor here is {waited}",
+        )
     ends = [end for trial in trials if trial.method for end in trial.method.same_method]
     return judge_factor(claim, Span.of(ends))
 
@@ -123,6 +137,8 @@ def judge_factor(claim: Claim, here: Span) -> tuple[str, str]:
     most = math.inf if claim.bound == "over" else claim.factor.high
     differing = "hardware and code" if claim.match == "same" else "hardware, code and problem"
     caveat = f"{differing} differ from theirs, so this says nothing against the paper"
+    if claim.method:
+        caveat = "hardware and libraries differ from theirs, so this says nothing against the source"
     if claim.code:
         caveat = "the hardware may differ from theirs, so this says nothing against the paper"
     if here.low > most * _ALIKE:
@@ -131,7 +147,7 @@ def judge_factor(claim: Claim, here: Span) -> tuple[str, str]:
         return "smaller here", f"the same method gives less here; {caveat}"
     if here.high > here.low * _ALIKE:
         return (
-            "within range",
+            OPEN,
             "the source leaves its method or case open, and one reading gives a like factor here",
         )
     return "consistent", "the same method gives a factor here that agrees with the claim"

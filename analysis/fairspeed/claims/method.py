@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from itertools import product
 
 from fairspeed.claims.claim import ALL_THREADS, Claim, Span
-from fairspeed.model.fields import Speedup
+from fairspeed.claims.own_method import stored_run
+from fairspeed.model.fields import MethodRun, Speedup
 from fairspeed.model.records import CPU, RESIDENT, Measurement
 from fairspeed.model.results import Case, Results
 
@@ -19,7 +20,10 @@ class NotTestableError(Exception):
 
 @dataclass(frozen=True)
 class Reenactment:
-    """Spans cover every reading of what the source leaves open. `copies` needs a run with copies."""
+    """Spans cover every reading of what the source leaves open. `copies` needs a run with copies.
+
+    With a `run` of the claim's own method, that gives the two times, and no rows stand in for them.
+    """
 
     same_method: Span
     baseline: Span
@@ -29,6 +33,7 @@ class Reenactment:
     gpu_rows: list[Measurement]
     widened: bool
     notes: list[str]
+    run: MethodRun | None = None
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,8 @@ class Evidence:
 
 def reenact(claim: Claim, evidence: Evidence) -> Reenactment:
     """Raises NotTestableError if a row that the method needs is missing."""
+    if claim.method:
+        return _by_own_method(claim, evidence)
     best_cpu = evidence.best()
     cpu_rows, widenings = _baselines(claim, evidence)
     modes = _transfer_modes(claim, evidence)
@@ -80,6 +87,27 @@ def reenact(claim: Claim, evidence: Evidence) -> Reenactment:
         gpu_rows=gpu_rows,
         widened=bool(widenings),
         notes=notes,
+    )
+
+
+def _by_own_method(claim: Claim, evidence: Evidence) -> Reenactment:
+    run = stored_run(claim, evidence.results)
+    if run is None:
+        raise NotTestableError("the results hold no run of its method")
+    (mode,) = _transfer_modes(claim, evidence)
+    best_cpu, best_gpu = evidence.best(), evidence.best(evidence.device, mode)
+    copied = evidence.included and evidence.best(evidence.device, evidence.included.transfer)
+    assert best_cpu.median_seconds and best_gpu.median_seconds
+    return Reenactment(
+        same_method=Span.of([run.cpu_seconds / run.gpu_seconds]),
+        baseline=Span.of([run.cpu_seconds / best_cpu.median_seconds]),
+        gpu_code=Span.of([best_gpu.median_seconds / run.gpu_seconds]),
+        copies=Span.of([_over(copied, best_gpu)]) if copied else None,
+        cpu_rows=[],
+        gpu_rows=[],
+        widened=False,
+        notes=[],
+        run=run,
     )
 
 

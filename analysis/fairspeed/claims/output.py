@@ -1,5 +1,6 @@
 """Findings as text and as JSON."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 
@@ -8,7 +9,7 @@ from fairspeed.claims.claim import NOT_STATED, Claim, Side, Span
 from fairspeed.claims.evidence import differences
 from fairspeed.claims.finding import Finding, Trial
 from fairspeed.claims.method import Evidence
-from fairspeed.model.fields import ProgramLadder, Speedup
+from fairspeed.model.fields import MethodRun, ProgramLadder, Speedup
 from fairspeed.model.published import lee2010, lee2010_mean
 from fairspeed.model.records import CPU, RESIDENT, Json, Measurement
 from fairspeed.model.results import Results
@@ -21,22 +22,43 @@ _FOOTER = (
     "copies are what such a method is worth with this code on this machine, not what it was worth to the "
     'authors. "Not stated" is about the part that was read: the full paper may say.'
 )
+_OVERVIEW_FOOTER = (
+    "The same method is the source's kind of code and timing, on this hardware. A fair speedup has both "
+    "sides tuned. A verdict says nothing against a source. For one in full: fairspeed claims NAME"
+)
 
 
-def as_text(findings: Sequence[Finding], preface: str, *, brief: bool) -> str:
-    """The table of verdicts, then each claim in detail; with `brief`, only those that have figures."""
-    parts = [paragraph(preface)] if preface else []
-    files = {trial.evidence.results: None for finding in findings for trial in finding.trials}
-    files |= {finding.own_results: None for finding in findings if finding.own_results}
-    machines = dict.fromkeys(_machine(results) for results in files)
-    parts += [paragraph(f'"Here" is {" or, as each claim says, ".join(machines)}.')] if machines else []
-    parts.append(_summary(findings))
+def as_text(findings: Sequence[Finding], preface: str) -> str:
+    """The table of verdicts, then each claim in detail."""
+    parts = [*_opening(findings, preface), _summary(findings)]
     if (mean := lee_mean(findings)) is not None:
         parts.append(f"The geometric mean of Lee et al.'s fourteen published ratios is {mean:.1f}x.")
-    detailed = [finding for finding in findings if finding.trials or finding.programs or not brief]
-    if len(detailed) < len(findings):
-        parts.append("For the source of a claim without figures, and the reason: fairspeed claims NAME")
-    return "\n\n".join([*parts, *map(_details, detailed), paragraph(_FOOTER)])
+    return "\n\n".join([*parts, *map(_details, findings), paragraph(_FOOTER)])
+
+
+def as_overview(findings: Sequence[Finding], preface: str) -> str:
+    """One screen: the claims that were tested, those with their own method first, and a line for the rest."""
+    tested = sorted((one for one in findings if one.tested), key=lambda one: not one.claim.method)
+    parts = [*_opening(tested, preface), *([_summary(tested)] if tested else [])]
+    rest = Counter(one.verdict for one in findings if not one.tested)
+    if rest:
+        counts = ", ".join(f"{count} {verdict}" for verdict, count in rest.most_common())
+        parts.append(
+            paragraph(f"Not shown: {counts}. fairspeed claims --all gives every claim, with the reasons.")
+        )
+    return "\n\n".join([*parts, paragraph(_OVERVIEW_FOOTER)])
+
+
+def machines_of(findings: Sequence[Finding]) -> list[str]:
+    files = {trial.evidence.results: None for finding in findings for trial in finding.trials}
+    files |= {finding.own_results: None for finding in findings if finding.own_results}
+    return list(dict.fromkeys(map(_machine, files)))
+
+
+def _opening(findings: Sequence[Finding], preface: str) -> list[str]:
+    machines = machines_of(findings)
+    here = f'"Here" is {" or, as each claim says, ".join(machines)}.' if machines else ""
+    return [paragraph(text) for text in (preface, here) if text]
 
 
 def as_json(findings: Sequence[Finding], preface: str, origin: str) -> Json:
@@ -82,6 +104,7 @@ def _trial_json(trial: Trial) -> Json:
         "machine": {"cpu": machine.model(CPU), "gpu": machine.model(evidence.device)},
         **{name: method and getattr(method, name) for name in shares},
         "left": trial.left,
+        "method": method and method.run and asdict(method.run),
         "fair_excluded": evidence.resident and asdict(evidence.resident),
         "fair_included": evidence.included and asdict(evidence.included),
         "rows": [
@@ -130,13 +153,16 @@ def _side(side: Side, *method: str) -> str:
 def _stated(claim: Claim) -> list[tuple[str, str | None]]:
     source = ". ".join(filter(None, [claim.source or NOT_STATED, claim.url]))
     case = " ".join([claim.workload or NOT_STATED, *(f"{name}={v}" for name, v in claim.case.items())])
-    baseline = f"tier {claim.tier or NOT_STATED}", f"threads {claim.threads or NOT_STATED}"
+    baseline = [f"tier {claim.tier or NOT_STATED}"] * (not claim.method) + [
+        f"threads {claim.threads or NOT_STATED}"
+    ]
     method = f"copies {claim.copies or NOT_STATED}, precision {claim.precision or NOT_STATED}"
     return [
         ("source", source),
         ("read", claim.read),
         ("workload", f"{case}; match: {claim.match}. {claim.differences or ''}"),
         ("claimed", f"{_span(claim.factor, claim.bound) if claim.factor else NOT_STATED}, {method}"),
+        ("method", claim.method),
         ("their CPU", _side(claim.cpu, *baseline)),
         ("their GPU", _side(claim.gpu)),
     ]
@@ -172,6 +198,12 @@ def _timed(rows: Sequence[Measurement]) -> str:
     return " to ".join(map(one, rows))
 
 
+def _own_times(run: MethodRun) -> str:
+    waited = f", or {_core.duration(run.waited_seconds)} with waiting" if run.waited_seconds else ""
+    libraries = f" ({run.libraries})" if run.libraries else ""
+    return f"{_core.duration(run.cpu_seconds)} over {_core.duration(run.gpu_seconds)}{waited}{libraries}"
+
+
 def _fair_line(evidence: Evidence, speedup: Speedup) -> list[str]:
     copies = "excluded" if speedup.transfer == RESIDENT else f"included ({speedup.transfer})"
     sides = evidence.best(), evidence.best(speedup.device, speedup.transfer)
@@ -197,10 +229,23 @@ def _ladder(claim: Claim, trial: Trial) -> str:
             rows.append([f"  / left to {rest}", _span(trial.left, claim.bound), ""])
         rows.append(["same method here", _span(method.same_method), ""])
         rows.append(["  / baseline", _span(method.baseline), ""])
-        if claim.gpu.contender:
-            rows.append(["  / their GPU code against the best", _span(method.gpu_code), ""])
+        if claim.gpu.contender or method.run:
+            rows.append(
+                [
+                    "  / their GPU time against the best"
+                    if method.run
+                    else "  / their GPU code against the best",
+                    _span(method.gpu_code),
+                    "",
+                ]
+            )
         rows.append(["  / copies", _span(method.copies), ""])
-        notes = [f"Same method: {_timed(method.cpu_rows)}, over {_timed(method.gpu_rows)}.", *method.notes]
+        times = (
+            _own_times(method.run)
+            if method.run
+            else f"{_timed(method.cpu_rows)}, over {_timed(method.gpu_rows)}"
+        )
+        notes = [f"Same method: {times}.", *method.notes]
     rows += [_fair_line(evidence, speedup) for speedup in reversed(evidence.fair)]
     codes = dict.fromkeys(warning.code for speedup in evidence.fair for warning in speedup.warnings)
     audit = [f"Audit: {', '.join(codes)}; fairspeed show explains them."] if codes else []

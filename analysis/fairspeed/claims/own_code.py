@@ -13,7 +13,15 @@ from typing import Any
 
 from fairspeed.claims.claim import Claim, Functions, Span
 from fairspeed.claims.evidence import find_evidence
-from fairspeed.claims.finding import NOT_TESTABLE, Finding, ProgramTrial, assess, judge_factor, untested
+from fairspeed.claims.finding import (
+    NOT_TESTABLE,
+    UNSOUND,
+    Finding,
+    ProgramTrial,
+    assess,
+    judge_factor,
+    untested,
+)
 from fairspeed.errors import InputError
 from fairspeed.model.fields import ProgramExperiment
 from fairspeed.model.results import Results
@@ -23,13 +31,13 @@ from fairspeed.programs.gpu_times import NO_WAIT
 from fairspeed.programs.ladder import OWN, PROCESS
 from fairspeed.programs.plan import Plan
 
-UNSOUND = "unsound timer"
-
 
 def what_runs(claim: Claim) -> list[str]:
     """For the user to read first."""
     code = claim.code
-    assert code
+    if code is None:
+        settings = (f"with {name}={value}" for name, value in claim.case.items())
+        return [f"method: {claim.method}", *settings, f"in {claim.folder}"]
     if isinstance(code, ProgramExperiment):
         return [*commands_of(code), f"in {claim.folder}"]
     lines = [f"CPU: {code.cpu}", f"GPU: {code.gpu}", f"arguments: {code.arguments}"]

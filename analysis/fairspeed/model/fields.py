@@ -361,3 +361,14 @@ class ProgramLadder:
 class Programs:
     experiment: ProgramExperiment
     ladders: list[ProgramLadder]
+
+
+@dataclass(frozen=True)
+class MethodRun:
+    claim: str
+    params: dict[str, int | float | str]
+    command: str
+    cpu_seconds: float
+    gpu_seconds: float
+    waited_seconds: float | None
+    libraries: str

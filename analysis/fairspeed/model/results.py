@@ -9,7 +9,7 @@ from typing import Self
 
 from fairspeed import _core
 from fairspeed.model.decoding import decode
-from fairspeed.model.fields import AuditWarning, ProgramLadder, Programs, Provenance, Speedup
+from fairspeed.model.fields import AuditWarning, MethodRun, ProgramLadder, Programs, Provenance, Speedup
 from fairspeed.model.records import CPU, RESIDENT, Json, Machine, Measurement, Params
 from fairspeed.model.transfers import Transfers
 
@@ -120,6 +120,7 @@ class Results:
         self.speedups = decode(list[Speedup], document["speedups"])
         self.transfers = decode(Transfers, document["transfers"]) if document["transfers"] else None
         self.programs = decode(Programs, document["programs"]) if document["programs"] else None
+        self.methods = decode(list[MethodRun], document["methods"])
         self.cases = [self._case(fields) for fields in loaded.cases()]
         self._row_index = {row: index for index, row in enumerate(self.measurements)}
         self._case_index = {case.key: index for index, case in enumerate(self.cases)}
