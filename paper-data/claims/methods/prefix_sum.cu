@@ -1,4 +1,4 @@
-// The inclusive prefix sum of COUNT 64-bit integers, in place: two passes on every core against CUB. Each is
+// The inclusive prefix sum of ELEMENT_COUNT 64-bit integers, in place: two passes on every core against CUB. Each is
 // the mean of five calls after a warm-up, and the values are restored outside the clock.
 #include <omp.h>
 
@@ -27,17 +27,17 @@ void on_cpu(Values& values) {
 }
 
 int main() {
-  Values given(COUNT), cpu_sums(COUNT), gpu_sums(COUNT);
+  Values given(ELEMENT_COUNT), cpu_sums(ELEMENT_COUNT), gpu_sums(ELEMENT_COUNT);
   for (size_t i = 0; i < given.size(); ++i) given[i] = i % 4;
   on_cpu(cpu_sums);
   const double cpu = mean_seconds(5, [&] { on_cpu(cpu_sums); }, [&] { cpu_sums = given; });
 
-  OnCard<std::uint64_t> values(COUNT);
+  OnCard<std::uint64_t> values(ELEMENT_COUNT);
   size_t bytes = 0;
-  check(cub::DeviceScan::InclusiveSum(nullptr, bytes, values.data, values.data, COUNT));
+  check(cub::DeviceScan::InclusiveSum(nullptr, bytes, values.data, values.data, ELEMENT_COUNT));
   OnCard<char> scratch(bytes);
   const auto on_gpu = [&] {
-    check(cub::DeviceScan::InclusiveSum(scratch.data, bytes, values.data, values.data, COUNT));
+    check(cub::DeviceScan::InclusiveSum(scratch.data, bytes, values.data, values.data, ELEMENT_COUNT));
     check(cudaDeviceSynchronize());
   };
   values.upload(given.data());

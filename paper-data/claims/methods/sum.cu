@@ -1,4 +1,4 @@
-// The sum of COUNT ones in f32: std::accumulate, or with OpenMP a reduction loop, against CUB with its one
+// The sum of ELEMENT_COUNT ones in f32: std::accumulate, or with OpenMP a reduction loop, against CUB with its one
 // number copied back. Each is the mean of many calls.
 #include <cmath>
 #include <cub/device/device_reduce.cuh>
@@ -19,24 +19,24 @@ float on_cpu(const std::vector<float>& values) {
 }
 
 int main() {
-  const std::vector<float> ones(COUNT, 1);
+  const std::vector<float> ones(ELEMENT_COUNT, 1);
   volatile float cpu_total = 0;
   const double cpu = mean_seconds(20, [&] { cpu_total = on_cpu(ones); });
 
-  OnCard<float> values(COUNT), total(1);
+  OnCard<float> values(ELEMENT_COUNT), total(1);
   values.upload(ones.data());
   size_t bytes = 0;
-  check(cub::DeviceReduce::Sum(nullptr, bytes, values.data, total.data, COUNT));
+  check(cub::DeviceReduce::Sum(nullptr, bytes, values.data, total.data, ELEMENT_COUNT));
   OnCard<char> scratch(bytes);
   float gpu_total = 0;
   const auto on_gpu = [&] {
-    check(cub::DeviceReduce::Sum(scratch.data, bytes, values.data, total.data, COUNT));
+    check(cub::DeviceReduce::Sum(scratch.data, bytes, values.data, total.data, ELEMENT_COUNT));
     check(cudaDeviceSynchronize());
     total.download(&gpu_total);
   };
   on_gpu();
   const double gpu = mean_seconds(1000, on_gpu);
   // A running sum of ones in f32 stops growing at 2^24, as the source says, so only the GPU's must be whole.
-  require(std::abs(gpu_total / COUNT - 1) < 1e-3 && cpu_total >= std::fmin(COUNT, 1 << 24), "a sum is wrong");
+  require(std::abs(gpu_total / ELEMENT_COUNT - 1) < 1e-3 && cpu_total >= std::fmin(ELEMENT_COUNT, 1 << 24), "a sum is wrong");
   report(cpu, gpu);
 }
