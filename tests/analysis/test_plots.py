@@ -75,7 +75,7 @@ def test_speedups_are_the_stored_ones_with_their_intervals():
     assert [line[2:6] for line in plot.data[1:]] == stored
     (axes,) = plot.figure.axes
     assert axes.get_xscale() == "log"
-    bars = [list(line.get_xdata()[:2]) for line in axes.lines if line.get_marker() == "|"]
+    bars = [list(line.get_xdata()[:2]) for line in axes.lines if line.get_solid_capstyle() == "butt"]
     assert bars == [[low, high] for _, _, low, high in stored]
 
 
@@ -183,6 +183,39 @@ def test_the_roofline_has_both_devices_and_names_what_it_cannot_show():
     assert "against a roof: sort." in plot.caption
 
 
+def test_a_user_s_kernel_is_set_against_each_library_and_the_tuned_kernel():
+    libraries = [made_up.row("cpu/mkl", 0.04), made_up.row("cuda/cublas", 0.0005)]
+    lines = table(draw("peers", made_up.case() + libraries))
+    assert [(line["series"], line["against"], float(line["factor"])) for line in lines] == [
+        ("cpu/tuned", "cpu/mkl", pytest.approx(2)),
+        ("cuda/tuned", "cuda/cublas", pytest.approx(0.5)),
+    ]
+    plot = draw("peers", [*made_up.case(), *libraries, made_up.row("cpu/mine", 0.01, tier="tuned")])
+    assert {"mine against tuned", "mine against mkl", "tuned against cublas", "4.00×"} <= set(texts(plot))
+    assert isinstance(draw("peers"), LeftOut)
+
+
+def test_energy_shows_each_part_that_was_metered():
+    def energy(cpu, gpu):
+        return {"cpu_joules": cpu, "gpu_joules": gpu, "estimated": False}
+
+    rows = [
+        made_up.row("cpu/tuned", 0.02, energy=energy(4, None)),
+        made_up.row("cuda/tuned", 0.001, energy=energy(0.1, 0.5)),
+        made_up.row("cuda/tuned", 0.004, "pinned", energy=energy(None, 0.8)),
+    ]
+    plot = draw("energy", rows)
+    assert [line["joules"] and float(line["joules"]) for line in table(plot)] == [4, pytest.approx(0.6), ""]
+    assert {"cuda/tuned, pinned", "800 mJ", "600 mJ", "4.00 J"} <= set(texts(plot))
+    assert isinstance(draw("energy"), LeftOut)
+
+
+def test_powers_of_two_are_typeset_but_never_beside_a_user_s_signs():
+    rows = made_up.case(params={"n": 2**20}) + made_up.case(params={"n": 2**21})
+    assert r"gemm n=$\mathregular{2^{20}}$" in texts(draw("speedup", rows))
+    assert "$a$ n=2^20" in texts(draw("speedup", rows, rename={"gemm": "$a$"}))
+
+
 def test_the_means_of_2010_and_today_cover_the_same_workloads():
     assert factors(draw("lee2010", made_up.suite()), "geometric mean")["2010"] == pytest.approx(
         2.55, abs=0.01
@@ -236,7 +269,7 @@ def test_a_height_that_cannot_hold_the_cases_is_refused():
 
 def test_of_very_many_cases_the_largest_are_drawn_and_all_are_in_the_data():
     plot = draw("speedup", made_up.size_sweep("sort", range(1, 31)) + made_up.size_sweep("fft", range(1, 21)))
-    assert {"sort n=2^30", "fft n=2^20"} == {text for text in texts(plot) if " n=" in text}
+    assert [text[-5:-3] for text in texts(plot) if " n=" in text] == ["30", "20"]
     assert "Of 50 cases, only the largest of each workload is drawn." in plot.caption
     assert len(table(plot)) == (50 + 1) * 3
 
@@ -252,6 +285,7 @@ def test_many_transfer_modes_and_long_names_still_fit_a_column():
 @pytest.mark.parametrize(("style", "count"), [("ieee", 16), ("acm", 1), ("slides", 5)])
 def test_no_text_overlaps_other_text_or_leaves_the_page(style, count):
     rows = made_up.suite(count) + made_up.size_sweep("keys", (12, 16, 20)) + made_up.thread_sweep("cores")
+    rows += [made_up.row("cpu/mkl", 0.04, workload="cores", params=rows[-1]["params"])]
     for plot in plots(made_up.results(rows + made_up.stepped()), Options(style)):
         with drawing(plot.style):
             FigureCanvasAgg(plot.figure)

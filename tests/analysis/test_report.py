@@ -200,7 +200,7 @@ def test_users_text_stays_text_in_the_page():
 
 def test_the_methods_paragraph_follows_the_provenance():
     text = methods(made_up.results())
-    facts = ("0.1.0 (commit 0123456789ab)", "Example CPU", "Example GPU", "GNU 12.2.0 (-O3)", "tbb 2021.8")
+    facts = ("0.1.0 (commit 0123456789ab)", "Example CPU", "Example GPU", "GNU 12.2.0 (-O3)", "oneTBB 2021.8")
     facts += (
         "seed 1",
         "16 threads",

@@ -115,6 +115,7 @@ def test_the_parts_of_one_machine_are_one_series_and_two_runs_of_a_case_are_two(
     gemm, fft = made_up.results(), made_up.results(made_up.case("fft"))
     assert list(plots_across([gemm, fft])) == []
     assert len({line[2] for line in next(plots_across([gemm, fft, gemm])).data[1:]}) == 2
+    assert list(plots_across([gemm, made_up.results(made_up.case() + made_up.case("fft"))])) == []
     without_gpu = made_up.results(made_up.cpu_only(made_up.case()))
     (left_out,) = plots_across([without_gpu], Options(figures=("machines",)))
     assert isinstance(left_out, LeftOut)

@@ -14,7 +14,9 @@ _LANE, _BETWEEN = 0.36, 0.7
 _LEAST_AXES = 0.32
 
 
-def dot_chart(sheet: Sheet, entries: Sequence[Entry], looks: dict[str, Look]) -> None:
+def dot_chart(
+    sheet: Sheet, entries: Sequence[Entry], looks: dict[str, Look], label: str = "GPU speedup (log scale)"
+) -> None:
     """A last entry without a case is set off as the mean."""
     mean = len(entries) - 1 if entries[-1].case is None else None
     columns = [column_of(entries, series) for series in looks]
@@ -28,7 +30,7 @@ def dot_chart(sheet: Sheet, entries: Sequence[Entry], looks: dict[str, Look]) ->
     sheet.space(1.1)
     axes = chart.table([entry.label for entry in entries], columns, pitch, bold=mean)
     factors = [entry.factors[series] for entry in entries for series in looks if series in entry.factors]
-    chart.factor_axis(axes, chart.factor_scale(factors, 0.8 * sheet.em), "GPU speedup (log scale)")
+    chart.factor_axis(axes, chart.factor_scale(factors, 0.8 * sheet.em), label)
     if mean is not None:
         axes.axhline(mean - 0.5, *chart.whole_width, color=INK, linewidth=sheet.em / 16, clip_on=False)
     for look, column, edge in zip(looks.values(), columns, chart.edges(columns), strict=False):

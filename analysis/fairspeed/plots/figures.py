@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterator
 
 from fairspeed.model.results import Results
 from fairspeed.plots import (
+    energy,
     ladder,
     lee2010,
     machines,
+    peers,
     phases,
     roofline,
     scaling,
@@ -28,16 +30,17 @@ _DRAW: dict[str, Callable[[View], Plot]] = {
     "scaling": scaling.draw,
     "roofline": roofline.draw,
     "steps": steps.draw,
+    "peers": peers.draw,
+    "energy": energy.draw,
     "lee2010": lee2010.draw,
     "transfer": transfer.draw,
 }
 
 
 def _expected(results: Results) -> list[str]:
-    """A run is not missing the link's figure, nor a survey of the link the figures of a run."""
-    return [
-        kind for kind in FIGURES if (results.transfers if kind == "transfer" else not results.only_transfers)
-    ]
+    """A run is not missing the link's figure, nor one of energy, nor a survey of the link those of a run."""
+    asked = {"transfer": results.transfers, "energy": any(row.energy for row in results.measurements)}
+    return [kind for kind in FIGURES if asked.get(kind, not results.only_transfers)]
 
 
 def plots(results: Results, options: Options | None = None) -> Iterator[Plot | LeftOut]:

@@ -26,6 +26,16 @@ def printable(text: str) -> str:
     return "".join(one if ord(one) in _drawable() else f"[U+{ord(one):04X}]" for one in one_line(text))
 
 
+def typeset(text: str) -> tuple[str, bool]:
+    """Printable text with "n=2^20" as a power if it is plain, and whether it is now mathtext."""
+    plain, powers = printable(text), r"(?<==)2\^(\d+)\b"
+    if not re.search(powers, plain) or not re.fullmatch(
+        r"[\w .,:=()/*~?-]*", re.sub(powers, "", plain), re.ASCII
+    ):
+        return plain, False
+    return re.sub(powers, r"$\\mathregular{2^{\1}}$", plain), True
+
+
 @functools.lru_cache(maxsize=4096)
 def _width(text: str, family: tuple[str, ...], size: float, bold: bool) -> float:
     font = FontProperties(family=list(family), size=size, weight="bold" if bold else "normal")

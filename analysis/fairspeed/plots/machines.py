@@ -20,6 +20,7 @@ from fairspeed.plots.sheet import Sheet, marker_key
 from fairspeed.plots.style import look
 from fairspeed.plots.view import MOST_ROWS, View, listed
 from fairspeed.text.legend import Mark
+from fairspeed.text.terminal import cards
 
 KIND = "machines"
 
@@ -34,28 +35,58 @@ class Machine:
     hardware: str
     device: str
     files: list[Results] = field(default_factory=list)
-    cases: dict[str, Case] = field(default_factory=dict)
+
+    @property
+    def largest_first(self) -> list[Results]:
+        return sorted(self.files, key=lambda results: -len(results.cases))
+
+    @cached_property
+    def cases(self) -> dict[str, Case]:
+        cases: dict[str, Case] = {}
+        for results in self.largest_first:
+            cases |= {key: case for key, case in _cases(results, self.device).items() if key not in cases}
+        return cases
+
+    def has_run(self, results: Results, device: str) -> bool:
+        """One of its files has just these cases and transfer modes, or all are of another device."""
+
+        def measured(file: Results) -> set[tuple[str, str]]:
+            return {
+                (key, mode)
+                for key, case in _cases(file, device).items()
+                for mode in speedups_of(case, device)
+            }
+
+        return device != self.device or any(measured(file) == measured(results) for file in self.files)
 
     def factor(self, key: str, mode: str) -> Factor | None:
         return speedups_of(self.cases[key], self.device).get(mode) if key in self.cases else None
 
 
 def machines_of(files: list[Results]) -> list[Machine]:
-    """Files of the same hardware are one machine, unless they share a case."""
+    """Files of the same hardware are one machine, unless they are two runs of the same cases.
+
+    A card counts once, by its first device. A case that several files have comes from the one with the most.
+    """
     machines: list[Machine] = []
     for results in files:
-        for device in results.gpu_devices():
-            cases = {case.key: case for case in results.cases if speedups_of(case, device)}
-            if not cases:
+        for gpus in cards(results.machine).values():
+            devices = [device for device in results.gpu_devices() if device in {gpu.device for gpu in gpus}]
+            device = next((one for one in devices if _cases(results, one)), None)
+            if device is None:
                 continue
+            view = View(results, Options(), KIND, device)
             apart = any(row.machine for row in results.measurements)
-            hardware = View(results, Options(), KIND, device).hardware + ", on separate nodes" * apart
-            same = (one for one in machines if one.hardware == hardware and not one.cases.keys() & cases)
+            hardware = f"{view.processor(device)} against {view.cpu}" + ", on separate nodes" * apart
+            same = (one for one in machines if one.hardware == hardware and not one.has_run(results, device))
             if (machine := next(same, None)) is None:
                 machines.append(machine := Machine(hardware, device))
             machine.files.append(results)
-            machine.cases |= cases
     return machines
+
+
+def _cases(results: Results, device: str) -> dict[str, Case]:
+    return {case.key: case for case in results.cases if speedups_of(case, device)}
 
 
 class MachinesView(View):
@@ -79,17 +110,12 @@ class MachinesView(View):
             cases = [case for selector in self.settings.cases for case in cases if matches(selector, case)]
         return list(dict.fromkeys(cases))
 
-    @cached_property
-    def _telling(self) -> dict[str, list[str]]:
-        groups = grouped(self.cases, lambda case: case.workload)
-        return {workload: telling_params(cases) for workload, cases in groups.items()}
-
     def named_machines(self) -> dict[str, Machine]:
         """By their hardware, and by their file where that is not enough. A file's name can be renamed."""
         counts = Counter(machine.hardware for machine in self.machines)
         named = {}
         for number, machine in enumerate(self.machines, start=1):
-            stems = [Path(results.source).stem for results in machine.files]
+            stems = [Path(results.source).stem for results in machine.largest_first]
             name = f"{stems[0]}: " * (counts[machine.hardware] > 1) + machine.hardware
             name = next((self.name(stem) for stem in stems if stem in self.settings.rename), name)
             named[f"{name} ({number})" if name in named else name] = machine
@@ -113,16 +139,25 @@ def views(machines: list[Machine], options: Options) -> Iterator[MachinesView]:
 
 def draw(view: MachinesView) -> Plot:
     machines = view.named_machines()
+    cases = view.cases
+    shared = [case for case in cases if sum(case.key in one.cases for one in view.machines) > 1]
+    if len(cases) > MOST_ROWS and shared:
+        view.notes.append(f"Of {len(cases)} cases, only those that several machines ran are drawn.")
+        cases = shared
+    shown = view.at_most(MOST_ROWS, cases)
+    groups = grouped(shown, lambda case: case.workload)
     entries = []
     for case in view.cases:
         factors = {name: machine.factor(case.key, view.mode) for name, machine in machines.items()}
-        entries.append(Entry(view.label(case), case, {name: one for name, one in factors.items() if one}))
+        label = view.label(
+            case, telling_params(groups[case.workload]) if case in shown else list(case.params)
+        )
+        entries.append(Entry(label, case, {name: one for name, one in factors.items() if one}))
     entries += _mean(view, entries, list(machines))
-    shown = {None, *view.at_most(MOST_ROWS, view.cases)}
 
     sheet = Sheet(view)
     looks = {name: look(index) for index, name in enumerate(machines)}
-    dot_chart(sheet, [entry for entry in entries if entry.case in shown], looks)
+    dot_chart(sheet, [entry for entry in entries if entry.case in (None, *shown)], looks)
     title = f"Fair speedup by machine, {view.mode_name(view.mode)}"
     return sheet.finish(
         title,

@@ -8,7 +8,7 @@ from fairspeed.model.sweeps import setting
 from fairspeed.model.transfers import DIRECTIONS
 from fairspeed.plots.options import Options, Settings, require_known
 
-_FIXED_SERIES = ("naive", "threaded", "tuned", "upload", "kernel", "download", "2010")
+_FIXED_SERIES = ("naive", "threaded", "tuned", "upload", "kernel", "download", "2010", "CPU", "GPU", "in all")
 
 
 def params_text(case: Case) -> str:

@@ -12,7 +12,7 @@ from fairspeed.text.user_files import Table, suggestion
 
 FIGURES = (
     *("ladder", "speedup", "phases", "size", "scaling", "roofline", "steps"),
-    *("lee2010", "transfer", "machines"),
+    *("peers", "energy", "lee2010", "transfer", "machines"),
 )
 
 _WITH_Y_AXIS = ("size", "scaling", "roofline", "transfer")

@@ -47,7 +47,7 @@ def draw(view: View) -> Plot:
     scale = chart.factor_scale((factor for factor, _ in bars.values()), 0.8 * sheet.em)
     chart.factor_axis(axes, scale, "GPU speedup (log scale)")
     for line, (factor, colour) in bars.items():
-        chart.bar(axes, factor, line, 0.7, colour)
+        chart.bar(axes, scale, factor, line, 0.7, colour)
     caption = (
         f"The CPU program's time over the GPU program's, by each way of counting, for {view.hardware}. The "
         "last bar assumes that the CPU program scales perfectly. Error bars are 95% intervals."

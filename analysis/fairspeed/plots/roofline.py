@@ -9,21 +9,22 @@ from fairspeed import _core
 from fairspeed.model.records import CPU, Measurement
 from fairspeed.model.results import Case
 from fairspeed.model.sweeps import grouped
-from fairspeed.plots import lettering
 from fairspeed.plots.factor import Factor, marks_of_rows, signs, union
 from fairspeed.plots.names import params_text
+from fairspeed.plots.numbering import number_key, number_points
 from fairspeed.plots.plot import NoDataError, Plot
 from fairspeed.plots.scale import LogScale, with_suffix
-from fairspeed.plots.sheet import SMALL, Key, Sheet, marker_key
+from fairspeed.plots.sheet import Key, Sheet, marker_key
 from fairspeed.plots.style import MUTED, NAVY, ORANGE, LineStyle, Look
 from fairspeed.plots.view import View
 from fairspeed.text.markup import Cell
 
 _BANDWIDTH = "bandwidth"
+_MOST_CASES = 30
 _ROOF_LINES: tuple[LineStyle, ...] = ("-", "--", ":", "-.")
 
 # In ems.
-_Y_AXIS, _LABEL_PITCH, _LONGEST_LABEL, _LEADER = 4.4, 1.0, 9, 1.2
+_Y_AXIS = 4.4
 
 
 @dataclass(frozen=True)
@@ -51,20 +52,15 @@ def draw(view: View) -> Plot:
     sheet = Sheet(view)
     em = sheet.em
     left, right = sheet.left + _Y_AXIS * em, sheet.right - 0.5 * em
-    cases = view.at_most(max(1, int((right - left) / (_LABEL_PITCH * em))), list(best))
+    cases = view.at_most(_MOST_CASES, list(best))
     points = {case: [_Point(row, _rate(row)) for row in best[case]] for case in cases}
+    points = dict(sorted(points.items(), key=lambda pair: pair[1][0].intensity))
     every = [point for own in points.values() for point in own]
     peaks = {
         (point.row.device, point.row.arithmetic): roofs[point.row.device][point.row.arithmetic]
         for point in every
     }
-    labels = {
-        case: lettering.fitted(view.label(case), _LONGEST_LABEL * em, SMALL)
-        + signs(union(p.rate.marks for p in own))
-        for case, own in points.items()
-    }
-    band = max(lettering.width(label, SMALL) for label in labels.values()) + (_LEADER + 0.4) * em
-    height = min(0.6 * (right - left), 22 * em) + band
+    height = min(0.8 * (right - left), 26 * em)
 
     sheet.space(0.3)
     (axes,) = sheet.strip(height, [(left, right)])
@@ -77,7 +73,7 @@ def draw(view: View) -> Plot:
     x = LogScale.around(spanned, right - left, em, em, view.settings.xlim)
     rates = [*peaks.values(), *(end for point in every for end in point.rate.ends)]
     rates += [x.low * roofs[device][_BANDWIDTH] for device, _ in peaks]
-    y = LogScale.around(rates, height, band, 0.6 * em, view.settings.ylim)
+    y = LogScale.around(rates, height, 1.2 * em, 0.6 * em, view.settings.ylim)
     x.apply(axes, "x", em)
     y.apply(axes, "y", em, with_suffix)
     axes.set(xlabel="FLOP for each byte that must move", ylabel="FLOP/s")
@@ -85,7 +81,10 @@ def draw(view: View) -> Plot:
     looks = {device: Look(ORANGE, "o", "-") if device == CPU else Look(NAVY, "s", "-") for device in devices}
     keys = [marker_key(look, view.processor(device)) for device, look in looks.items()]
     keys += _draw_roofs(sheet, axes, x, peaks, looks)
-    _draw_points(sheet, axes, x, y, [(labels[case], own) for case, own in points.items()], looks, band)
+    _draw_points(sheet, axes, x, y, list(points.values()), looks)
+    number_key(
+        sheet, [view.label(case) + signs(union(p.rate.marks for p in own)) for case, own in points.items()]
+    )
     view.notes.insert(0, _roofs_note(view, peaks))
     caption = (
         f"Each device's best contender under its measured roofs, copies excluded, for {view.hardware}. "
@@ -137,53 +136,18 @@ def _draw_roofs(
     return [(Line2D([], [], color=MUTED, linestyle=line), f"{name} roof") for name, line in lines.items()]
 
 
-def _spread(wanted: list[float], pitch: float, length: float) -> list[float]:
-    """The nearest positions to the rising `wanted` that are `pitch` apart. Crowded runs share their mean."""
-    runs: list[list[float]] = []
-    for index, position in enumerate(wanted):
-        runs.append([position - index * pitch])
-        while len(runs) > 1 and sum(runs[-2]) / len(runs[-2]) > sum(runs[-1]) / len(runs[-1]):
-            runs[-2:] = [runs[-2] + runs[-1]]
-    last = length - (len(wanted) - 0.5) * pitch
-    starts = [min(max(sum(run) / len(run), pitch / 2), last) for run in runs for _ in run]
-    return [start + index * pitch for index, start in enumerate(starts)]
-
-
 def _draw_points(
-    sheet: Sheet,
-    axes: Axes,
-    x: LogScale,
-    y: LogScale,
-    points: list[tuple[str, list[_Point]]],
-    looks: dict[str, Look],
-    band: float,
+    sheet: Sheet, axes: Axes, x: LogScale, y: LogScale, cases: list[list[_Point]], looks: dict[str, Look]
 ) -> None:
-    """A case's points share an intensity, so one line joins them and leads down to its name."""
-    em = sheet.em
-    inside = [(label, own) for label, own in points if x.low <= own[0].intensity <= x.high]
-    inside.sort(key=lambda pair: pair[1][0].intensity)
-    places = _spread([x.points(own[0].intensity) for _, own in inside], _LABEL_PITCH * em, x.length)
-    bend, foot = y.value(band - 0.3 * em), y.value(band - _LEADER * em)
-    for (label, own), place in zip(inside, places, strict=True):
-        at = own[0].intensity
-        top = max(point.rate.value for point in own)
-        axes.plot([at, at, x.value(place)], [top, bend, foot], color=MUTED, linewidth=em / 24)
-        box = {"facecolor": "white", "linewidth": 0, "pad": 0}
-        sheet.write(
-            axes,
-            label,
-            (x.value(place), foot),
-            0,
-            -0.2 * em,
-            SMALL,
-            rotation=90,
-            ha="center",
-            va="top",
-            bbox=box,
-        )
+    numbered = []
+    for number, own in enumerate(cases, start=1):
         for point in own:
-            sheet.point(axes, (at, point.rate.value), looks[point.row.device], point.rate.marks)
-            sheet.error_bars(axes, [(at, point.rate)], vertical=True)
+            at = point.intensity, point.rate.value
+            if at == (x.clipped(at[0]), y.clipped(at[1])):
+                sheet.point(axes, at, looks[point.row.device], point.rate.marks)
+                sheet.error_bars(axes, [(at[0], point.rate)], vertical=True)
+                numbered.append((number, *at))
+    number_points(sheet, axes, x, y, numbered)
 
 
 def _table(view: View, points: dict[Case, list[_Point]]) -> list[list[Cell]]:

@@ -14,7 +14,7 @@ from fairspeed.plots.sheet import SMALL, Sheet
 from fairspeed.plots.style import BAND, INK, MUTED, Look
 
 # In ems.
-_GAP = 0.7
+_GAP, _LEAST_INTERVAL = 0.7, 0.3
 _WIDEST_LABELS = 0.36  # Of the sheet.
 
 
@@ -39,7 +39,7 @@ def column_of(entries: Sequence[Entry], series: str, heading: Sequence[str] = ()
 
 
 class RowChart:
-    """Line i of a block is at y = i. All blocks share their left and right edges."""
+    """Line i of a block is at y = i. Its blocks share their left and right edges."""
 
     def __init__(self, sheet: Sheet, label_width: float, columns_width: float) -> None:
         self.sheet = sheet
@@ -122,12 +122,11 @@ class RowChart:
         return LogScale.around(values, self.length, 0.8 * self.sheet.em, after, self.sheet.view.settings.xlim)
 
     def factor_axis(self, axes: Axes, scale: LogScale, label: str | None) -> None:
-        """With the line at which both sides are equal. Without a label, the axis is left to a block below."""
+        """With the line at which both sides are equal. Without a label, it has only its ticks."""
         scale.apply(axes, "x", self.sheet.em, plain_factor)
         axes.axvline(1, color=INK, linewidth=self.sheet.em / 12, zorder=2.5)
         if label is None:
-            axes.tick_params(bottom=False, labelbottom=False)
-            axes.spines["bottom"].set_visible(False)
+            self.sheet.space(1.6)
         else:
             self.x_label(axes, label)
 
@@ -135,13 +134,13 @@ class RowChart:
         axes.set_xlabel(label)
         self.sheet.space(3.2)
 
-    def bar(self, axes: Axes, factor: Factor, y: float, height: float, colour: str) -> None:
-        """From 1 to the factor, with its interval."""
+    def bar(self, axes: Axes, scale: LogScale, factor: Factor, y: float, height: float, colour: str) -> None:
+        """From 1 to the factor, with its interval unless that would be a mere dot."""
         self.sheet.marks |= factor.marks
         hatch = "////" if is_doubtful(factor.marks) else None
         axes.barh(y, factor.value - 1, height, 1, color=colour, edgecolor="white", hatch=hatch, zorder=2)
-        if factor.low:
-            halo = withStroke(linewidth=self.sheet.em / 7, foreground="white")
+        if scale.points(factor.ends[1]) - scale.points(factor.ends[0]) > _LEAST_INTERVAL * self.sheet.em:
+            halo = withStroke(linewidth=self.sheet.em / 5, foreground="white")
             self.sheet.error_bars(axes, [(y, factor)]).set_path_effects([halo])
 
     def _beside(

@@ -86,19 +86,13 @@ class Sheet:
     ) -> None:
         """Text at a point of the data, or of `xycoords`, moved by `dx` and `dy` points."""
         options = {"va": "center_baseline", "annotation_clip": False, "fontsize": scale * self.em, **options}
-        axes.annotate(lettering.printable(text), at, (dx, dy), textcoords="offset points", **options)
+        text, is_math = lettering.typeset(text)
+        axes.annotate(text, at, (dx, dy), textcoords="offset points", parse_math=is_math, **options)
 
-    def markers(
-        self,
-        axes: Axes,
-        points: Sequence[tuple[float, float]],
-        look: Look,
-        hollow: bool,
-        clip_on: bool = True,
-    ) -> None:
+    def markers(self, axes: Axes, points: Sequence[tuple[float, float]], look: Look, hollow: bool) -> None:
         xs, ys = [x for x, _ in points], [y for _, y in points]
         face = "white" if hollow else look.colour
-        axes.plot(xs, ys, look.marker, color=look.colour, markerfacecolor=face, zorder=3, clip_on=clip_on)
+        axes.plot(xs, ys, look.marker, color=look.colour, markerfacecolor=face, zorder=3)
 
     def point(self, axes: Axes, at: tuple[float, float], look: Look, marks: Marks) -> None:
         self.marks |= marks
@@ -107,13 +101,12 @@ class Sheet:
     def error_bars(
         self, axes: Axes, factors: Iterable[tuple[float, Factor]], vertical: bool = False
     ) -> Line2D:
-        """Each at its place on the other axis. They lie over the markers, which would hide a tight one."""
+        """Each at its place on the other axis. They lie under the markers, so a tight one is hidden."""
         bars = [(at, factor.ends) for at, factor in factors if factor.low and factor.high]
         across = [place for at, _ in bars for place in (at, at, math.nan)]
         along = [end for _, ends in bars for end in (*ends, math.nan)]
-        xs, ys, cap = (across, along, "_") if vertical else (along, across, "|")
-        weight = self.em / 20
-        return axes.plot(xs, ys, color=INK, lw=weight, marker=cap, ms=0.4 * self.em, mew=weight, zorder=4)[0]
+        xs, ys = (across, along) if vertical else (along, across)
+        return axes.plot(xs, ys, color=INK, lw=self.em / 12, solid_capstyle="butt", zorder=2.8)[0]
 
     def finish(self, title: str, keys: Sequence[Key], caption: str, data: list[list[Cell]]) -> Plot:
         """The user's title, if there is one, replaces `title`."""

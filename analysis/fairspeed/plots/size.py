@@ -6,7 +6,7 @@ from functools import partial
 
 from fairspeed.model.sweeps import Sweep, crossing, grouped, size_sweeps
 from fairspeed.plots import lettering
-from fairspeed.plots.factor import FACTOR_COLUMNS, Factor, is_doubtful, signs, speedups_of
+from fairspeed.plots.factor import FACTOR_COLUMNS, Factor, signs, speedups_of
 from fairspeed.plots.names import params_text, telling_params
 from fairspeed.plots.panels import MOST_IN_COLUMN, Curve, Drawn, Panel, draw_panels
 from fairspeed.plots.plot import NoDataError, Plot
@@ -86,7 +86,6 @@ def _mark_break_even(sheet: Sheet, panel: Panel, drawn: Drawn, looks: dict[str, 
         if not drawn.x.low < even.value < drawn.x.high:
             continue
         axes.plot([even.value] * 2, [drawn.y.low, 1], color=look.colour, linestyle=":", linewidth=em / 9)
-        sheet.markers(axes, [(even.value, drawn.y.low)], look, is_doubtful(even.marks), clip_on=False)
         text = f"≈{with_suffix(even.value, _UNITS[panel.x_base], digits=2)}{signs(even.marks)}"
         room = lettering.width(text, SMALL) + 0.5 * em
         start = min(drawn.x.points(even.value), drawn.x.length - room)

@@ -1,7 +1,8 @@
 """Draws the ladder.
 
 On a logarithmic axis a division is a length, so each rung is a bar that is shorter than the one above by what
-one piece of method was worth. Below that staircase, each case has its rungs laid over each other in one bar.
+one piece of method was worth. Below that staircase, each case has its answers laid over each other in one
+bar. The cases have an axis of their own, since their naive factors would leave the answers no room.
 """
 
 import itertools
@@ -69,45 +70,50 @@ class Staircase:
             _Step(start, end, causes.get((above.key, below.key), ""))
             for (above, start), (below, end) in itertools.pairwise(self.rungs)
         ]
-        self.columns = [column_of(lines, one.key, one.heading) for one in series if one.heading and lines]
+        self.answers = [one for one in series if one.heading] or series
+        naive = [
+            column_of(lines, one.key, one.name.rsplit(maxsplit=1)) for one in series[:1] if not one.heading
+        ]
+        columns = [*naive, *(column_of(lines, one.key, one.heading) for one in series if one.heading)]
+        self.columns = columns if lines else []
         labels = [lettering.width(entry.label) for entry in lines]
         for one, _ in self.rungs:
             labels += [lettering.width(one.name, bold=True), lettering.width(one.detail, SMALL)]
         large = [
             lettering.width(factor.text, _LARGE, bold=True) + _PAD * sheet.em for _, factor in self.rungs
         ]
-        self.chart = RowChart(sheet, max(labels), max([RowChart.width_of(sheet, self.columns), *large]))
+        self.chart = RowChart(sheet, max(labels), RowChart.width_of(sheet, self.columns))
+        self.top_chart = RowChart(sheet, max(labels), max(large, default=0))
 
     def draw(self) -> None:
-        factors = [factor for _, factor in self.rungs]
-        factors += [factor for entry in self.lines for _, factor in self._bars(entry)]
-        after = [lettering.width(tip.text, SMALL) for entry in self.lines if (tip := self._tip(entry))]
-        after += [step.width for step in self.steps[:1]]
-        scale = self.chart.factor_scale(factors, max(after, default=0) + 1.5 * _PAD * self.sheet.em)
+        em = self.sheet.em
         label = f"{'GPU speedup' if self.sheet.view.device else 'speedup over one naive thread'} (log scale)"
         if self.top and self.rungs:
-            self.chart.factor_axis(self._rungs(self.top, scale), scale, None if self.lines else label)
+            after = max((step.width for step in self.steps[:1]), default=0) + 1.5 * _PAD * em
+            scale = self.top_chart.factor_scale((factor for _, factor in self.rungs), after)
+            self.top_chart.factor_axis(self._rungs(self.top, scale), scale, None if self.lines else label)
         if self.lines:
+            factors = [factor for entry in self.lines for _, factor in self._answers(entry)]
+            scale = self.chart.factor_scale(factors, _PAD * em)
             self.chart.factor_axis(self._cases(scale), scale, label)
 
     def _bars(self, entry: Entry) -> list[tuple[Series, Factor]]:
         return [(one, entry.factors[one.key]) for one in self.series if one.key in entry.factors]
 
-    def _tip(self, entry: Entry) -> Factor | None:
-        """The factor that is written at the end of a case's bar, since it has no column."""
-        return next((factor for one, factor in self._bars(entry) if not one.heading), None)
+    def _answers(self, entry: Entry) -> list[tuple[Series, Factor]]:
+        return [(one, factor) for one, factor in self._bars(entry) if one in self.answers]
 
     def _heading(self, axes: Axes, text: str) -> None:
         text = lettering.fitted(text, self.sheet.right - self.sheet.left)
         self.chart.on_left(axes, text, -0.5, dy=0.7 * self.sheet.em, style="italic")
 
     def _rungs(self, top: Entry, scale: LogScale) -> Axes:
-        sheet, chart, em = self.sheet, self.chart, self.sheet.em
+        sheet, chart, em = self.sheet, self.top_chart, self.sheet.em
         sheet.space(1.5)
         axes = chart.block(len(self.rungs), _RUNG_PITCH)
         self._heading(axes, top.label + (": the GPU against" if sheet.view.device else ""))
         for line, (one, factor) in enumerate(self.rungs):
-            chart.bar(axes, factor, line, _RUNG_BAR, one.colour)
+            chart.bar(axes, scale, factor, line, _RUNG_BAR, one.colour)
             weight = "bold" if one.heading else "normal"
             name = lettering.fitted(one.name, chart.label_room, bold=True)
             chart.on_left(axes, name, line, dy=0.5 * em, weight=weight)
@@ -143,12 +149,10 @@ class Staircase:
         if self.rungs:
             self._heading(axes, "each case")
         for line, entry in enumerate(self.lines):
-            bars = self._bars(entry)
+            self.sheet.marks.update(*(factor.marks for _, factor in self._bars(entry)))
             # The longest first, so that none is hidden.
-            for one, factor in sorted(bars, key=lambda bar: -max(bar[1].value, 1 / bar[1].value)):
-                chart.bar(axes, factor, line, _CASE_BAR, one.colour)
-            if tip := self._tip(entry):
-                end = scale.points(max(1, *(factor.ends[1] for _, factor in bars))) + 0.25 * sheet.em
-                at = scale.value(min(end, scale.length - lettering.width(tip.text, SMALL))), line
-                sheet.write(axes, tip.text, at, scale=SMALL, color=MUTED)
+            for one, factor in sorted(
+                self._answers(entry), key=lambda bar: -max(bar[1].value, 1 / bar[1].value)
+            ):
+                chart.bar(axes, scale, factor, line, _CASE_BAR, one.colour)
         return axes

@@ -20,6 +20,14 @@ _MEMORY = {
     OVERLAPPED: "pinned slices whose uploads, kernels and downloads overlap",
 }
 
+_LIBRARY_NAMES = {
+    name.lower(): name
+    for name in (
+        *("Boost", "Bullet", "CUB", "cuBLAS", "cuBLASLt", "cuFFT", "cuRAND", "cuSPARSE", "Eigen", "FFTW"),
+        *("Highway", "IPS4o", "oneDNN", "OpenBLAS", "Thrust"),
+    )
+} | {"mkl": "oneMKL", "tbb": "oneTBB"}
+
 
 def methods(results: Results) -> str:
     """Plain text."""
@@ -62,6 +70,16 @@ def _compiler(compiler: Compiler) -> str:
     return _with(compiler.version, flags)
 
 
+def _libraries(recorded: dict[str, str]) -> list[str]:
+    """Each as its makers write it, with the version out of its banner. Entries without one are settings."""
+    named = {}
+    for key, banner in recorded.items():
+        if number := re.search(r"\d+([._]\d+)+", banner):
+            name = key.split()[0]
+            named[_LIBRARY_NAMES.get(name, name)] = number[0].replace("_", ".")
+    return [f"{name} {number}" for name, number in named.items()]
+
+
 def _platform(results: Results, measured_here: bool) -> list[str]:
     machine, provenance, cpu = results.machine, results.provenance, results.machine.cpu
     threads = cpu.cores_usable > 1 and _core.counted(cpu.cores_usable, "usable hardware thread")
@@ -83,7 +101,7 @@ def _platform(results: Results, measured_here: bool) -> list[str]:
     sentences = [f"We measured with {tool} on {where}."]
     if compilers := wording.series(map(_compiler, provenance.compilers.values())):
         sentences.append(f"The code was compiled with {compilers}.")
-    if libraries := wording.series(f"{name} {number}" for name, number in provenance.libraries.items()):
+    if libraries := wording.series(_libraries(provenance.libraries)):
         sentences.append(f"It used {libraries}.")
     return sentences
 

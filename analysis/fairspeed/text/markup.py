@@ -77,6 +77,7 @@ def markdown(text: str) -> str:
 def latex(text: str) -> str:
     """ASCII for LaTeX's text mode. A character that pdfLaTeX cannot set becomes its code, as [U+4E2D]."""
     escaped = "".join(map(_latex_character, unicodedata.normalize("NFC", one_line(text))))
+    escaped = re.sub(r"(?<==)2\\textasciicircum\{\}(\d+)\b", r"2\\textsuperscript{\1}", escaped)
     # Doubled, these are ligatures: --flag would lose a hyphen.
     return re.sub(r"([-,'])(?=\1)", r"\1{}", escaped)
 
