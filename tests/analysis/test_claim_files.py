@@ -33,7 +33,7 @@ def test_lee_et_als_claims_agree_with_their_table():
 def test_every_shipped_claim_says_what_was_read_and_how_our_workload_differs():
     for claim in shipped_claims():
         assert claim.source and claim.url and claim.read and claim.differences, claim.name
-        assert claim.method or claim.workload in WORKLOADS
+        assert claim.workload in WORKLOADS
         assert claim.method or claim.match != "same", "none of the papers' problems was seen in full"
 
 

@@ -33,7 +33,7 @@ def test_the_same_file_gives_the_same_bytes_whatever_the_users_settings(cli, plo
     (tmp_path / "matplotlibrc").write_text("text.usetex: True\nlines.linewidth: 9\nsavefig.bbox: tight\n")
     cli("plot", "all.json", "--out", "second", "--format", "png,svg,pdf", env={"PYTHONHASHSEED": "7"})
     first = contents(tmp_path / "first")
-    figures = ("ladder", "speedup", "phases", "size", "scaling", "roofline", "steps", "lee2010")
+    figures = ("ladder", "speedup", "phases", "size", "scaling", "roofline", "steps", "peers", "lee2010")
     assert set(first) == {f"{name}.{suffix}" for name in figures for suffix in ("pdf", "svg", "png", "csv")}
     assert [name for name, data in contents(tmp_path / "second").items() if data != first[name]] == []
 

@@ -57,7 +57,7 @@ class Machine:
         self.program(
             name,
             f'case $1 in --version) echo "Cuda compilation tools, release {version}, V{version}.1" ;;'
-            f'--list-gpu-code) printf "sm_75\\nsm_80\\nsm_86\\nsm_90\\n" ;; *) {str(compiles).lower()} ;; esac',
+            f'--list-gpu-code) printf "sm_%s\\n" 75 80 86 90 ;; *) {str(compiles).lower()} ;; esac',
         )
 
     def apt(self, **offers):
@@ -189,7 +189,8 @@ def test_each_card_met_gets_native_code(machine, card, earlier, expected):
         machine.driver("12.8", card)
     (machine.folder / "choose.cmake").write_text(
         f"cmake_minimum_required(VERSION 3.25)\ninclude({CHECKOUT}/cmake/cuda_architectures.cmake)\n"
-        'fairspeed_cuda_architectures(chosen nvcc-12.4)\nfairspeed_use_all_of_hopper(chosen)\nmessage("${chosen}")'
+        'fairspeed_cuda_architectures(chosen nvcc-12.4)\n'
+        'fairspeed_use_all_of_hopper(chosen)\nmessage("${chosen}")'
     )
     command = [cmake, f"-DFAIRSPEED_CARDS={earlier}", "-P", machine.folder / "choose.cmake"]
     done = subprocess.run(command, env={"PATH": str(machine.folder)}, capture_output=True, text=True)
