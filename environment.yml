@@ -8,6 +8,7 @@ dependencies:
   - cmake>=3.25
   - ninja
   - patchelf
+  - assimp
   - benchmark
   - bullet-cpp
   - cli11
