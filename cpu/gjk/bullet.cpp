@@ -2,12 +2,14 @@
 //
 // A short loop drives them in place of btGjkPairDetector, which runs a second GJK just to test for overlap,
 // gives no common point without a penetration solver, and stops at thresholds that are fixed in metres.
-// A pair that the solver cannot finish in f32 gets the same second try as with every other contender.
+// Overlaps go to Bullet's own expanding polytope. A pair that it cannot finish in f32 gets the same second
+// try as with every other contender.
 #include "common/core/typed_contender.hpp"
-#include "workloads/gjk/kernels/scalar.hpp"
+#include "cpu/gjk/polytope_memory.hpp"
 
 #ifdef FAIRSPEED_HAS_BULLET
 #include <BulletCollision/CollisionShapes/btConvexHullShape.h>
+#include <BulletCollision/NarrowPhaseCollision/btGjkEpa3.h>
 #include <BulletCollision/NarrowPhaseCollision/btVoronoiSimplexSolver.h>
 #include <fmt/format.h>
 
@@ -128,9 +130,47 @@ std::optional<Witnesses> closest_points(const Body& a, const Body& b) {
   return std::nullopt;
 }
 
+/// A hull as btGjkEpa3.h wants it, at the size that makes that solver's fixed accuracy of 1e-4 our gap.
+struct Convex {
+  static constexpr float kUnit = 1e-4f / scalar::kGap;
+
+  // NOLINTNEXTLINE(readability-identifier-naming): Bullet's name.
+  btVector3 getLocalSupportWithMargin(const btVector3& direction) const {
+    return shape.localGetSupportingVertexWithoutMargin(direction * scale) * scale * kUnit;
+  }
+
+  const btConvexHullShape& shape;
+  float scale;
+};
+
+/// The steps of btGjkEpaSolver3_Penetration, which does not say whether it reached its accuracy.
+scalar::Overlap deepest_points(const Body& a, const Body& b) {
+  const Convex first{a.shape, a.scale};
+  const Convex second{b.shape, b.scale};
+  MinkowskiDiff<Convex> difference(first, second);
+  difference.EnableMargin(false);
+  difference.m_toshape1 = b.rotation.transposeTimes(a.rotation);
+  difference.m_toshape0 =
+      btTransform(a.rotation).inverseTimes(btTransform(b.rotation, b.place * Convex::kUnit));
+  const btVector3 guess = -difference.m_toshape0.getOrigin();
+  GJK<Convex> gjk(first, second);
+  if (gjk.Evaluate(difference, guess) != eGjkInside) return {.doubtful = true};
+  EPA<Convex> epa;
+  if (epa.Evaluate(gjk, guess) != eEpaAccuraryReached) return {.doubtful = true};
+  btVector3 on_first(0, 0, 0);
+  btVector3 miss = epa.m_normal * epa.m_depth;
+  for (unsigned i = 0; i < epa.m_result.rank; ++i) {
+    on_first += difference.Support(epa.m_result.c[i]->d, 0) * epa.m_result.p[i];
+    miss -= epa.m_result.c[i]->w * epa.m_result.p[i];
+  }
+  return {scalar::load(a.rotation * epa.m_normal), btMax(epa.m_depth / Convex::kUnit, 0.f),
+          scalar::load(on_first / Convex::kUnit / a.scale),
+          !(miss.length() < scalar::kWitnessGap * Convex::kUnit)};
+}
+
 class Bullet {
  public:
-  Bullet(const Gjk& problem, const Gjk::Buffers& constants, Context& context) {
+  Bullet(const Gjk& problem, const Gjk::Buffers& constants, Context& context) : memory_(problem, context) {
     context.uses_library("bullet", fmt::format("{}.{:02}", btGetVersion() / 100, btGetVersion() % 100));
     for (Index hull = 0; hull < problem.hulls; ++hull) {
       const float* points = &constants.points[hull * problem.vertices * 3];
@@ -139,30 +179,40 @@ class Bullet {
   }
 
   void run(const Gjk& problem, const Gjk::Buffers& buffers, Context& /*context*/) const {
-    const Batch batch(problem, buffers);
+    const Depths batch(problem, buffers);
     parallel_for(problem.pairs, ceil_div(kGrain, problem.vertices), [&](Index begin, Index end) {
       for (Index pair = begin; pair < end; ++pair) solve(batch, pair);
     });
   }
 
  private:
-  void solve(const Batch& batch, Index pair) const {
+  void solve(const Depths& batch, Index pair) const {
     const scalar::Frame frame = scalar::frame_of(batch, pair);
     const auto body = [&](Index slot, const btVector3& place) {
       const float* q = batch.pose + kPoseFloats * slot;
       return Body{shapes_[batch.hull[slot]], btMatrix3x3(btQuaternion(q[0], q[1], q[2], q[3])), place,
                   frame.scale};
     };
-    const auto found = closest_points(
-        body(2 * pair, {0, 0, 0}), body(2 * pair + 1, {-frame.offset.x, -frame.offset.y, -frame.offset.z}));
-    if (!found) return scalar::solve_again(batch, pair);
-    const float unit = frame.extent / kExtent;
-    scalar::store({found->distance * unit, frame.place + scalar::load(found->on_a) * unit,
-                   frame.place + scalar::load(found->on_b) * unit},
-                  batch, pair);
+    const Body a = body(2 * pair, {0, 0, 0});
+    const Body b = body(2 * pair + 1, {-frame.offset.x, -frame.offset.y, -frame.offset.z});
+    if (const auto found = closest_points(a, b)) {
+      const float unit = frame.extent / kExtent;
+      scalar::store({found->distance * unit, frame.place + scalar::load(found->on_a) * unit,
+                     frame.place + scalar::load(found->on_b) * unit},
+                    batch, pair);
+    } else {
+      scalar::solve_again(batch, pair);
+    }
+    if (batch.depth == nullptr) return;
+    if (batch.distance[pair] > 0) return scalar::store_apart(batch, pair);
+    const scalar::ScannedHulls hulls = scalar::scanned_hulls(batch, pair, frame);
+    const scalar::Overlap overlap = deepest_points(a, b);
+    scalar::store(overlap.doubtful ? memory_.expand_again(hulls, frame) : overlap, batch, pair, frame,
+                  hulls.first_basis);
   }
 
   std::deque<btConvexHullShape> shapes_;
+  PolytopeMemory memory_;
 };
 
 #else

@@ -1,29 +1,54 @@
-// GJK for one pair after another, with a scalar loop over the vertices, on one core and on all of them.
+// GJK, and then the expanding polytope, for one pair after another, with scalar loops over the vertices and
+// faces, on one core and on all of them.
 #include "common/core/typed_contender.hpp"
-#include "workloads/gjk/kernels/scalar.hpp"
+#include "cpu/gjk/polytope_memory.hpp"
 
 namespace fairspeed::gjk {
 namespace {
 
+using namespace scalar;
+
 /// Pairs times vertices in a task.
 constexpr Index kGrain = 1 << 14;
 
-void solve_range(const Batch& batch, Index begin, Index end) {
-  for (Index pair = begin; pair < end; ++pair) scalar::solve_by_scanning(batch, pair);
-}
+template <bool kThreaded>
+class Scanning {
+ public:
+  Scanning(const Gjk& problem, const Gjk::Buffers& /*constants*/, Context& context)
+      : memory_(problem, context) {}
 
-void naive(const Gjk& problem, const Gjk::Buffers& buffers, Context& /*context*/) {
-  solve_range({problem, buffers}, 0, problem.pairs);
-}
+  void run(const Gjk& problem, const Gjk::Buffers& buffers, Context& /*context*/) const {
+    const Depths batch(problem, buffers);
+    const bool wants_depth = problem.wants_depth();
+    const auto solve_range = [&](Index begin, Index end) {
+      for (Index pair = begin; pair < end; ++pair) {
+        solve_by_scanning(batch, pair);
+        if (wants_depth) find_depth(batch, pair);
+      }
+    };
+    if constexpr (kThreaded) {
+      parallel_for(problem.pairs, ceil_div(kGrain, problem.vertices), solve_range);
+    } else {
+      solve_range(0, problem.pairs);
+    }
+  }
 
-void threaded(const Gjk& problem, const Gjk::Buffers& buffers, Context& /*context*/) {
-  const Batch batch(problem, buffers);
-  parallel_for(problem.pairs, ceil_div(kGrain, problem.vertices),
-               [&](Index begin, Index end) { solve_range(batch, begin, end); });
-}
+ private:
+  void find_depth(const Depths& batch, Index pair) const {
+    if (batch.distance[pair] > 0) return store_apart(batch, pair);
+    const Frame frame = frame_of(batch, pair);
+    const ScannedHulls hulls = scanned_hulls(batch, pair, frame);
+    Polytope<Alone> polytope = memory_.polytope();
+    const Overlap overlap = expand(hulls, polytope, frame.offset);
+    store(overlap.doubtful ? memory_.expand_again(hulls, frame) : overlap, batch, pair, frame,
+          hulls.first_basis);
+  }
 
-FAIRSPEED_CONTENDER(Gjk, "cpu/naive", Tier::naive, naive);
-FAIRSPEED_CONTENDER(Gjk, "cpu/threaded", Tier::threaded, threaded);
+  PolytopeMemory memory_;
+};
+
+FAIRSPEED_CONTENDER(Gjk, "cpu/naive", Tier::naive, with_setup<Scanning<false>>);
+FAIRSPEED_CONTENDER(Gjk, "cpu/threaded", Tier::threaded, with_setup<Scanning<true>>);
 
 }  // namespace
 }  // namespace fairspeed::gjk

@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "common/core/typed_contender.hpp"
-#include "workloads/gjk/kernels/scalar.hpp"
+#include "cpu/gjk/polytope_memory.hpp"
 
 // foreach_target.h includes this file again for each SIMD target, and must come before highway.h.
 #undef HWY_TARGET_INCLUDE
@@ -15,44 +15,16 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "cpu/gjk/packed_hulls.hpp"
+#include "cpu/gjk/depth-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace fairspeed::gjk::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-constexpr int kBlock = PackedHulls::kBlock;
-
-using Tag = hn::CappedTag<float, kBlock>;
-using IndexTag = hn::RebindToSigned<Tag>;
-using Real = hn::Vec<Tag>;
-using Mask = hn::Mask<Tag>;
-
-constexpr Tag kTag;
-constexpr int kLanes = hn::MaxLanes(kTag);
 /// Pairs times vertices in a task: enough to hide its first group, whose hulls are not prefetched.
 constexpr Index kGrain = 1 << 16;
 /// Lines to prefetch at once. The hardware follows larger hulls by itself.
 constexpr int kMostLines = 12;
-
-HWY_INLINE Real splat(float value) { return hn::Set(kTag, value); }
-HWY_INLINE Real select(Mask mask, Real yes, Real no) { return hn::IfThenElse(mask, yes, no); }
-HWY_INLINE bool any(Mask mask) { return !hn::AllFalse(kTag, mask); }
-HWY_INLINE Real root(Real value) { return hn::Sqrt(value); }
-HWY_INLINE Real inverse_root(Real value) { return splat(1) / hn::Sqrt(value); }
-HWY_INLINE Mask operator&&(Mask a, Mask b) { return hn::And(a, b); }
-HWY_INLINE Mask operator||(Mask a, Mask b) { return hn::Or(a, b); }
-HWY_INLINE Mask operator!(Mask a) { return hn::Not(a); }
-
-#include "workloads/gjk/kernels/iteration-inl.hpp"
-
-HWY_INLINE std::uint32_t bits_of(Mask mask) {
-  std::uint8_t bytes[8] = {};
-  hn::StoreMaskBits(kTag, mask, bytes);
-  return bytes[0] | bytes[1] << 8;
-}
 
 /// A Vec whose lanes can be read and written one by one.
 struct alignas(64) Lanes {
@@ -66,29 +38,6 @@ struct alignas(64) Lanes {
     x[lane] = packed[0], y[lane] = packed[kBlock], z[lane] = packed[2 * kBlock];
   }
 };
-
-/// Where in a packed hull the vertex is that lies furthest along a direction.
-HWY_INLINE int highest(const float* hull, int floats, const Vec& direction) {
-  const auto heights = [&](int at) HWY_ATTR {
-    const float* x = hull + at;
-    return dot({hn::Load(kTag, x), hn::Load(kTag, x + kBlock), hn::Load(kTag, x + 2 * kBlock)}, direction);
-  };
-  Real most = heights(0);
-  auto where = hn::Zero(IndexTag());
-  const auto consider = [&](int at) HWY_ATTR {
-    const Real next = heights(at);
-    where = hn::IfThenElse(hn::RebindMask(IndexTag(), next > most), hn::Set(IndexTag(), at), where);
-    most = hn::Max(most, next);
-  };
-  for (int i = kLanes; i < kBlock; i += kLanes) consider(i);
-  for (int block = 3 * kBlock; block < floats; block += 3 * kBlock) {
-    for (int i = 0; i < kBlock; i += kLanes) consider(block + i);
-  }
-  alignas(64) std::int32_t places[kLanes];
-  hn::Store(where, IndexTag(), places);
-  const auto lane = static_cast<int>(hn::FindKnownFirstTrue(kTag, most == hn::MaxOfLanes(kTag, most)));
-  return places[lane] + lane;
-}
 
 /// Fetches hulls into the L2 cache half of one at a time, so that the misses are spread over a group's work.
 struct Prefetcher {
@@ -204,11 +153,17 @@ void solve_group(const Batch& batch, const PackedHulls& packed, Index first, Ind
   }
 }
 
-void solve_all(const Batch& batch, const PackedHulls& packed) {
+/// Depths are found right after a group's distances, while its hulls are in the L1 cache.
+void solve_all(const Depths& batch, const PackedHulls& packed, const PolytopeMemory& memory) {
   const Index share = ceil_div(batch.pairs, 4 * thread_count());
   const Index grain = round_up(std::min(ceil_div(kGrain, batch.vertices), share), kLanes);
-  parallel_for(batch.pairs, grain, [&](Index begin, Index end) {
-    for (Index first = begin; first < end; first += kLanes) solve_group(batch, packed, first, end);
+  parallel_for(batch.pairs, grain, [&](Index begin, Index end) HWY_ATTR {
+    DepthFinder finder(batch, packed, memory);
+    for (Index first = begin; first < end; first += kLanes) {
+      solve_group(batch, packed, first, end);
+      if (batch.depth != nullptr) finder.add(first, std::min(first + kLanes, end));
+    }
+    finder.finish();
   });
 }
 
@@ -225,14 +180,15 @@ HWY_EXPORT(solve_all);
 class Tuned {
  public:
   Tuned(const Gjk& problem, const Gjk::Buffers& constants, Context& context)
-      : packed_(problem, constants.points.data(), context) {}
+      : packed_(problem, constants.points.data(), context), memory_(problem, context) {}
 
   void run(const Gjk& problem, const Gjk::Buffers& buffers, Context& /*context*/) const {
-    HWY_DYNAMIC_DISPATCH(solve_all)({problem, buffers}, packed_);
+    HWY_DYNAMIC_DISPATCH(solve_all)({problem, buffers}, packed_, memory_);
   }
 
  private:
   PackedHulls packed_;
+  PolytopeMemory memory_;
 };
 
 FAIRSPEED_CONTENDER(Gjk, "cpu/tuned", Tier::tuned, with_setup<Tuned>);

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "common/core/typed_contender.hpp"
+#include "gpu/gjk/warp_depths.hpp"
 #include "gpu/runtime/cuda.hpp"
 #include "workloads/gjk/kernels/scalar.hpp"
 
@@ -164,7 +165,8 @@ class Tuned {
   Tuned(const Gjk& problem, const Gjk::Buffers& constants, Context& context)
       : team_(team_for(problem.vertices)),
         tiles_(std::max<int>(team_.held, ceil_div(problem.vertices, 4 * team_.lanes))),
-        packed_(context.allocate<float4>(problem.hulls * tiles_ * 3 * team_.lanes)) {
+        packed_(context.allocate<float4>(problem.hulls * tiles_ * 3 * team_.lanes)),
+        depths_(problem, context) {
     const Index floats = 4 * packed_.size();
     pack<<<ceil_div(floats, kThreads), kThreads, 0, cuda::stream(context)>>>(
         constants.points.data(), problem.vertices, 4 * team_.lanes, floats / problem.hulls, floats,
@@ -175,12 +177,14 @@ class Tuned {
   void run(const Gjk& problem, const Gjk::Buffers& buffers, Context& context) const {
     const Index blocks = ceil_div(2 * team_.lanes * problem.pairs, kThreads);
     team_.kernel<<<blocks, kThreads, 0, cuda::stream(context)>>>({problem, buffers}, packed_.data(), tiles_);
+    if (problem.wants_depth()) depths_.run({problem, buffers}, context);
   }
 
  private:
   Team team_;
   int tiles_;
   Scratch<float4> packed_;
+  WarpDepths depths_;
 };
 
 FAIRSPEED_CONTENDER(Gjk, "cuda/tuned", Tier::tuned, with_setup<Tuned>);

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "workloads/readers/obj.hpp"
+#include "workloads/readers/mesh.hpp"
 
 namespace fairspeed::gjk {
 namespace {
@@ -26,7 +26,7 @@ constexpr double kNearest = 0.35;
 constexpr double kFurthest = 2.25;
 
 Mesh read_mesh(const std::filesystem::path& path) {
-  Mesh mesh = read_obj_vertices(path);
+  Mesh mesh = read_mesh_vertices(path);
   for (const Point& point : mesh) {
     for (const double coordinate : point) {
       if (std::abs(coordinate) <= kLargestCoordinate) continue;
@@ -137,6 +137,8 @@ void Gjk::parameters(Parameters& parameters) {
   parameters.integer("hulls", hulls, 1, Index{1} << 24, "number of hulls that the pairs are drawn from");
   parameters.choice("poses", poses, {"random", "none"},
                     "random, or none to test each pair of input files once, as it stands");
+  parameters.choice("query", query, {"distance", "penetration"},
+                    "penetration adds the depth and direction of each overlap");
 }
 
 void Gjk::load(const CaseRequest& request) {

@@ -1,5 +1,5 @@
 // Collision detection: how far apart are two convex hulls, and where are they closest? The query of Gilbert,
-// Johnson and Keerthi (1988), as in Lee et al. (ISCA 2010).
+// Johnson and Keerthi (1988), as in Lee et al. (ISCA 2010). On request also: how deeply do they overlap?
 #pragma once
 
 #include <array>
@@ -20,15 +20,16 @@ using Mesh = std::vector<std::array<double, 3>>;
 
 struct Gjk {
   static constexpr About about{.name = "gjk",
-                               .summary = "Distance and witness points for pairs of posed convex hulls",
+                               .summary = "Distance or penetration depth of pairs of posed convex hulls",
                                .unit = "pairs/s",
-                               .input_help = "Wavefront .obj files, each standing for its convex hull",
+                               .input_help = ".obj, .stl or .ply files, each standing for its convex hull",
                                .core = true};
 
   Index pairs = Index{1} << 20;
   Index vertices = 64;
   Index hulls = 4096;
   std::string poses = "random";
+  std::string query = "distance";
   std::shared_ptr<const std::vector<Mesh>> meshes;  ///< Null when the hulls are generated.
 
   static constexpr auto sliced_by = &Gjk::pairs;
@@ -40,8 +41,14 @@ struct Gjk {
     Input<std::uint32_t> hull;
     Input<float> pose;
     Output<float> distance;  ///< 0 where the hulls touch or overlap.
-    Output<float> witness;   ///< A point of each posed hull; the two are `distance` apart.
+    Output<float> witness;   ///< A point of each posed hull; the two are `distance` or `depth` apart.
+    /// Only for query=penetration: the shortest move of the second hull that leaves the two touching, as a
+    /// length and a unit vector. Both are zero where `distance` is not.
+    Output<float> depth;
+    Output<float> direction;
   };
+
+  bool wants_depth() const { return query == "penetration"; }
 
   Buffers buffers(Layout& layout) const {
     return {.points = layout.constant<float>("points", {hulls, vertices, 3}),
@@ -49,7 +56,9 @@ struct Gjk {
             .hull = layout.input<std::uint32_t>("hull", {pairs, 2}),
             .pose = layout.input<float>("pose", {pairs, 2, kPoseFloats}),
             .distance = layout.output<float>("distance", {pairs}),
-            .witness = layout.output<float>("witness", {pairs, 2, 3})};
+            .witness = layout.output<float>("witness", {pairs, 2, 3}),
+            .depth = wants_depth() ? layout.output<float>("depth", {pairs}) : Output<float>(),
+            .direction = wants_depth() ? layout.output<float>("direction", {pairs, 3}) : Output<float>()};
   }
 
   static Presets presets();

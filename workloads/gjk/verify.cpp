@@ -1,6 +1,9 @@
 // A float64 certificate for every pair. Convex combinations of vertices show that each witness lies in its
 // hull, which bounds the distance from above, and a separating plane bounds it from below. Wolfe's method
 // ("Finding the nearest point in a polytope", 1976) looks for both; they hold however they were found.
+//
+// A depth is bounded from above by the hulls' reach along its direction. It is the least one if a ball of
+// that radius fits in their Minkowski difference.
 #include "workloads/gjk/verify.hpp"
 
 #include <fmt/format.h>
@@ -8,6 +11,8 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+
+#include "workloads/gjk/inner_ball.hpp"
 
 namespace fairspeed::gjk {
 namespace {
@@ -21,20 +26,10 @@ constexpr double kShapeRoundings = 256;
 constexpr double kPlaceRoundings = 4;
 /// The share of the tolerance to which bounds are refined.
 constexpr double kResolution = 1.0 / 64;
+/// The same for a depth, which takes many more steps to refine on smooth hulls.
+constexpr double kDepthResolution = 1.0 / 8;
 constexpr int kMostSteps = 256;
 constexpr Index kVerticesInPiece = 1 << 14;
-
-struct Point {
-  double x, y, z;
-
-  static Point at(const float* xyz) { return {xyz[0], xyz[1], xyz[2]}; }
-  Point operator+(const Point& p) const { return {x + p.x, y + p.y, z + p.z}; }
-  Point operator-(const Point& p) const { return {x - p.x, y - p.y, z - p.z}; }
-  Point operator*(double factor) const { return {x * factor, y * factor, z * factor}; }
-  double dot(const Point& p) const { return x * p.x + y * p.y + z * p.z; }
-  Point cross(const Point& p) const { return {y * p.z - z * p.y, z * p.x - x * p.z, x * p.y - y * p.x}; }
-  double length() const { return std::sqrt(dot(*this)); }
-};
 
 class Body {
  public:
@@ -168,6 +163,25 @@ double distance_outside(const Body& body, const Point& witness, double resolutio
   return bracket(lowest, local * -1, kInfinity, resolution).upper;
 }
 
+/// Two posed hulls, and their Minkowski difference.
+struct Pair {
+  Pair(const Gjk& problem, const Gjk::Buffers& inputs, Index pair)
+      : a(problem, inputs, 2 * pair),
+        b(problem, inputs, 2 * pair + 1),
+        offset(a.place() - b.place()),
+        extent(a.radius() + b.radius() + offset.length()) {}
+
+  Point lowest(const Point& along) const { return a.lowest(along) - b.lowest(along * -1) + offset; }
+  Point highest(const Point& along) const { return lowest(along * -1); }
+  /// A unit vector from the first hull towards the second, if they stand apart.
+  Point heading() const { return offset.length() > 0 ? offset * (-1 / offset.length()) : Point{1, 0, 0}; }
+
+  Body a;
+  Body b;
+  Point offset;
+  double extent;
+};
+
 /// The worst fault of one pair.
 struct Fault {
   Index pair = 0;
@@ -176,36 +190,59 @@ struct Fault {
   const char* what = "";
 
   double share() const { return error / tolerance; }
+  void note(double other, const char* its_what) {
+    if (other > error) error = other, what = its_what;
+  }
 };
 
-Fault examine(const Gjk& problem, const Gjk::Buffers& before, const Gjk::Buffers& after, Index pair) {
-  const Body a(problem, before, 2 * pair);
-  const Body b(problem, before, 2 * pair + 1);
-  const Point offset = a.place() - b.place();
-  const double extent = a.radius() + b.radius() + offset.length();
-  const double place = std::max(a.place().length(), b.place().length());
-  Fault fault{.pair = pair,
-              .tolerance = kRoundoff * (kShapeRoundings * extent + kPlaceRoundings * place) +
-                           std::numeric_limits<float>::min()};
-  const auto note = [&](double error, const char* what) {
-    if (error > fault.error) fault.error = error, fault.what = what;
+/// `between` is from the second witness to the first.
+void examine_depth(const Pair& hulls, double distance, double depth, const Point& direction,
+                   const Point& between, Fault& fault) {
+  const auto least_depth = [&](const Point& start, double enough) {
+    return inner_radius([&](const Point& along) { return hulls.highest(along); }, start, hulls.extent, enough,
+                        kDepthResolution * fault.tolerance);
   };
+  if (distance > 0) {
+    if (depth != 0 || direction.length() != 0)
+      fault.note(kInfinity, "hulls that are apart have no depth or direction");
+    // A larger distance has been shown a separating plane.
+    if (distance <= fault.tolerance) fault.note(least_depth(hulls.heading(), kInfinity), "the hulls overlap");
+  } else if (!(std::abs(direction.length() - 1) <= kShapeRoundings * kRoundoff)) {
+    fault.note(kInfinity, "its direction is not a unit vector");
+  } else {
+    const Point unit = direction * (1 / direction.length());
+    fault.note((between - unit * depth).length(), "its witnesses do not lie along its direction");
+    fault.note(hulls.highest(unit).dot(unit) - depth, "that move leaves the hulls overlapping");
+    fault.note(depth - least_depth(unit, depth), "a shorter move parts the hulls");
+  }
+}
 
+Fault examine(const Gjk& problem, const Gjk::Buffers& before, const Gjk::Buffers& after, Index pair) {
+  const Pair hulls(problem, before, pair);
+  const double place = std::max(hulls.a.place().length(), hulls.b.place().length());
+  Fault fault{.pair = pair,
+              .tolerance = kRoundoff * (kShapeRoundings * hulls.extent + kPlaceRoundings * place) +
+                           std::numeric_limits<float>::min()};
   const double distance = after.distance[pair];
+  const double depth = problem.wants_depth() ? after.depth[pair] : 0;
   const Point on_a = Point::at(&after.witness[6 * pair]);
   const Point on_b = Point::at(&after.witness[6 * pair + 3]);
   const Point between = on_a - on_b;
-  if (distance < 0 || !std::isfinite(distance + between.length())) {
-    note(kInfinity, "it is negative, or it or a witness is not finite");
+  if (distance < 0 || depth < 0 || !std::isfinite(distance + depth + between.length())) {
+    fault.note(kInfinity, "it is negative, or it or a witness is not finite");
     return fault;
   }
   const double resolution = kResolution * fault.tolerance;
-  note(std::abs(between.length() - distance), "its witnesses are not that far apart");
-  note(distance_outside(a, on_a, resolution), "its first witness is outside the hull");
-  note(distance_outside(b, on_b, resolution), "its second witness is outside the hull");
+  fault.note(std::abs(between.length() - distance - depth), "its witnesses are not that far apart");
+  fault.note(distance_outside(hulls.a, on_a, resolution), "its first witness is outside the hull");
+  fault.note(distance_outside(hulls.b, on_b, resolution), "its second witness is outside the hull");
   if (distance > 0) {
-    const auto lowest = [&](const Point& along) { return a.lowest(along) - b.lowest(along * -1) + offset; };
-    note(distance - bracket(lowest, between, distance, resolution).lower, "the hulls are closer than that");
+    const auto lowest = [&](const Point& along) { return hulls.lowest(along); };
+    fault.note(distance - bracket(lowest, between, distance, resolution).lower,
+               "the hulls are closer than that");
+  }
+  if (problem.wants_depth()) {
+    examine_depth(hulls, distance, depth, Point::at(&after.direction[3 * pair]), between, fault);
   }
   return fault;
 }
@@ -214,15 +251,17 @@ Fault examine(const Gjk& problem, const Gjk::Buffers& before, const Gjk::Buffers
 
 int count_steps(const Gjk& problem, const Gjk::Buffers& inputs, Index pair) {
   constexpr double kGapRoundings = 32;
-  const Body a(problem, inputs, 2 * pair);
-  const Body b(problem, inputs, 2 * pair + 1);
-  const Point offset = a.place() - b.place();
+  const Pair hulls(problem, inputs, pair);
+  const double gap = kGapRoundings * kRoundoff * hulls.extent;
   int steps = 0;
   const auto lowest = [&](const Point& along) {
     ++steps;
-    return a.lowest(along) - b.lowest(along * -1) + offset;
+    return hulls.lowest(along);
   };
-  bracket(lowest, offset, kInfinity, kGapRoundings * kRoundoff * (a.radius() + b.radius() + offset.length()));
+  if (bracket(lowest, hulls.offset, kInfinity, gap).upper <= gap && problem.wants_depth()) {
+    inner_radius([&](const Point& along) { return lowest(along * -1); }, hulls.heading(), hulls.extent,
+                 kInfinity, gap);
+  }
   return steps;
 }
 
@@ -238,10 +277,11 @@ Check Gjk::verify(const Buffers& before, const Buffers& after) const {
     pieces[begin / grain] = worst;
   });
   const Fault worst = std::ranges::max(pieces, {}, &Fault::share);
+  const std::string depth = wants_depth() ? fmt::format(" and its depth {}", after.depth[worst.pair]) : "";
   return {.error = worst.error,
           .tolerance = worst.tolerance,
-          .detail =
-              fmt::format("distance[{}] is {}, but {}", worst.pair, after.distance[worst.pair], worst.what)};
+          .detail = fmt::format("distance[{}] is {}{}, but {}", worst.pair, after.distance[worst.pair], depth,
+                                worst.what)};
 }
 
 }  // namespace fairspeed::gjk

@@ -4,8 +4,8 @@
 
 namespace fairspeed::gjk {
 
-/// How often the verifier's own search asks for extreme vertices, to find a pair's distance as well as f32
-/// can.
+/// How often the verifier's own search asks for extreme vertices, to find a pair's distance, and its depth
+/// if that is wanted, as well as f32 can.
 int count_steps(const Gjk& problem, const Gjk::Buffers& inputs, Index pair);
 
 }  // namespace fairspeed::gjk

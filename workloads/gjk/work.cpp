@@ -24,14 +24,14 @@ double mean_steps(const Gjk& problem, const Gjk::Buffers& buffers) {
 }  // namespace
 
 Work Gjk::work(const Buffers& buffers) const {
-  constexpr double kPairWords = 2 + 2 * kPoseFloats + 1 + 6;
+  const double pair_words = 2 + 2 * kPoseFloats + 1 + 6 + (wants_depth() ? 4 : 0);
   const auto count = static_cast<double>(pairs);
   const auto hull_bytes = static_cast<double>(vertices * 3 * sizeof(float));
   const double set_bytes = static_cast<double>(std::min(hulls, pairs)) * hull_bytes;
   const double step_flops = 2 * static_cast<double>(vertices) * kFlopsPerVertex + kFlopsPerStep;
   return {.items = count,
           .flops = count * mean_steps(*this, buffers) * step_flops,
-          .bytes = count * kPairWords * sizeof(float) + set_bytes,
+          .bytes = count * pair_words * sizeof(float) + set_bytes,
           .random_reads = 2 * count * hull_bytes / kLineBytes,
           .random_bytes = set_bytes};
 }

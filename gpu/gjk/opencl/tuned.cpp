@@ -22,7 +22,8 @@ Index power_of_two(Index count) {
   return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(count)));
 }
 
-opencl::Kernel wide_kernel(Context& context) {
+opencl::Kernel wide_kernel(const Gjk& problem, Context& context) {
+  if (problem.wants_depth()) throw Skipped("it takes only query=distance");
   if (!opencl::has_f64(context.queue())) throw Skipped("the device has no double precision");
   return opencl::build(context, kSource, {{"WIDE", 1}}).kernel("solve_again");
 }
@@ -33,7 +34,7 @@ class Tuned {
       : lanes_(std::min(power_of_two(ceil_div(problem.vertices, 4 * kMostHeld)), kMostLanes)),
         held_(std::clamp<Index>(power_of_two(ceil_div(problem.vertices, 4)), 2, kMostHeld)),
         tiles_(std::max(held_, ceil_div(problem.vertices, 4 * lanes_))),
-        again_(wide_kernel(context)),
+        again_(wide_kernel(problem, context)),
         program_(opencl::build(context, kSource, {{"WIDE", 0}, {"LANES", lanes_}, {"HELD", held_}})),
         packed_(context.allocate<float>(problem.hulls * tiles_ * 12 * lanes_)) {
     const opencl::Kernel pack = program_.kernel("pack");

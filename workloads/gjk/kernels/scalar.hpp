@@ -96,7 +96,10 @@ struct ScannedHulls {
 
   FAIRSPEED_GJK_INLINE Corner lowest(const Vec& direction, bool /*active*/) const {
     const int a = highest(first, apply_transposed(first_basis, direction * -1));
-    const int b = highest(second, apply_transposed(second_basis, direction));
+    return corner(a, highest(second, apply_transposed(second_basis, direction)));
+  }
+
+  FAIRSPEED_GJK_INLINE Corner corner(int a, int b) const {
     return {apply(first_basis, load(first + 3 * a)) - apply(second_basis, load(second + 3 * b)) + offset,
             static_cast<float>(a)};
   }
