@@ -38,6 +38,9 @@ struct Tile {
   bool add;
 };
 
+/// The factor that the next tile reads too. It should stay in L1 while the other streams past.
+enum class Reused { left, right };
+
 // The vector instructions that multiply words. `kRate` is their multiply-adds a cycle and a lane, roughly.
 
 template <class S>
@@ -179,7 +182,7 @@ struct VectorTiles {
 #if HWY_TARGET == HWY_AVX3
 /// Two by two AMX tiles of sums, in registers 0 to 3. The left factor passes through 4 and 5, and the right
 /// one through 6 and 7.
-template <class S, int kPlanes = 1>
+template <class S, int kPlanes = 1, Reused kReused = Reused::left>
 struct AmxTiles {
   using Sum = S;
   using Session = amx::Session;
@@ -218,16 +221,21 @@ struct AmxTiles {
     }
   }
 
+  template <int kTile, Reused kFactor>
+  static HWY_INLINE void take(const S* from, Index stride) {
+    kFactor == kReused ? amx::load<kTile>(from, stride) : amx::stream<kTile>(from, stride);
+  }
+
   /// Tile registers are not renamed, so each load stands right after the last product that frees its
   /// register.
   template <bool kTall, bool kWide, bool kNewLeft = true, bool kNewRight = true>
   static HWY_INLINE void step(const S* a, Index a_stride, const S* b, Index b_stride) {
-    if (kNewLeft) amx::load<4>(a, a_stride);
-    if (kNewRight) amx::stream<6>(b, b_stride);
+    if (kNewLeft) take<4, Reused::left>(a, a_stride);
+    if (kNewRight) take<6, Reused::right>(b, b_stride);
     amx::multiply_add<S, 0, 4, 6>();
-    if (kWide && kNewRight) amx::stream<7>(b + kSide, b_stride);
+    if (kWide && kNewRight) take<7, Reused::right>(b + kSide, b_stride);
     if (kWide) amx::multiply_add<S, 1, 4, 7>();
-    if (kTall && kNewLeft) amx::load<5>(a + kSide * a_stride, a_stride);
+    if (kTall && kNewLeft) take<5, Reused::left>(a + kSide * a_stride, a_stride);
     if (kTall) amx::multiply_add<S, 2, 5, 6>();
     if (kTall && kWide) amx::multiply_add<S, 3, 5, 7>();
   }
@@ -271,19 +279,19 @@ using PlainUnit = std::conditional_t<std::is_same_v<T, std::int8_t>, Unit<BytePa
 
 /// Calls `body` with the fastest `Unit` for factors of type `T`. AMX takes part only if the caller's products
 /// are large enough to fill its tiles.
-template <class T, class Body>
+template <class T, Reused kReused = Reused::left, class Body>
 auto with_unit([[maybe_unused]] bool fills_amx, Body body) {
 #if HWY_TARGET == HWY_AVX3
   [[maybe_unused]] const bool amx = fills_amx && matrix_units().amx;
   if constexpr (std::is_same_v<T, BFloat16>) {
-    if (amx) return body(Unit<Bf16Pairs, AmxTiles<float>>());
+    if (amx) return body(Unit<Bf16Pairs, AmxTiles<float, 1, kReused>>());
     // Where there is AMX, this instruction is slower than two plain multiply-adds.
     if (matrix_units().avx512_bf16 && !matrix_units().amx)
       return body(Unit<Bf16Pairs, VectorTiles<Bf16Dot>>());
   } else if constexpr (std::is_same_v<T, Float16>) {
-    if (amx) return body(Unit<SplitHalves, AmxTiles<float, 2>>());
+    if (amx) return body(Unit<SplitHalves, AmxTiles<float, 2, kReused>>());
   } else if constexpr (std::is_same_v<T, std::int8_t>) {
-    if (amx) return body(Unit<ByteQuads, AmxTiles<std::int32_t>>());
+    if (amx) return body(Unit<ByteQuads, AmxTiles<std::int32_t, 1, kReused>>());
   }
 #endif
 #if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2

@@ -17,6 +17,10 @@ void spoil(void* element, Fault fault) {
   T& value = *static_cast<T*>(element);
   if constexpr (std::is_floating_point_v<T>) {
     value = fault == Fault::nan ? NAN : value + std::copysign(1 + std::abs(value), value);
+  } else if constexpr (std::is_same_v<T, BFloat16>) {
+    auto wide = static_cast<float>(value);
+    spoil<float>(&wide, fault);
+    value = BFloat16(wide);
   } else {
     value ^= 1;
   }
@@ -28,6 +32,8 @@ void spoil(const View& view, Index index, Fault fault) {
     spoil<double>(element, fault);
   } else if (view.dtype == DType::f32 || view.dtype == DType::c64) {
     spoil<float>(element, fault);
+  } else if (view.dtype == DType::bf16) {
+    spoil<BFloat16>(element, fault);
   } else {
     spoil<std::uint8_t>(element, fault);
   }
@@ -85,7 +91,8 @@ void plant(Registry& registry, const Workload& workload) {
     for (const BufferSpec& spec : workload.make_case({workload.parse(preset)})->buffers()) {
       if (!is_written(spec.role) || !seen.insert(spec.name).second) continue;
       add("damage-" + spec.name, honest, Fault::damage, spec.name);
-      const bool real = spec.dtype == DType::f32 || spec.dtype == DType::f64 || spec.dtype == DType::c64;
+      const bool real = spec.dtype == DType::f32 || spec.dtype == DType::f64 || spec.dtype == DType::c64 ||
+                        spec.dtype == DType::bf16;
       if (real) add("nan-" + spec.name, honest, Fault::nan, spec.name);
     }
   }

@@ -57,3 +57,20 @@ def test_pytorchs_search_is_right_across_blocks_and_far_from_the_origin(build, t
     options = {"inputs": [tmp_path / "points.npy"], "only": "cpu/torch", "once": True}
     (row,) = fairspeed.run("knn", queries=queries, k=5, contenders=[contender], **options).measurements
     assert row.status == "ok", row.reason
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "attention heads=2 queries=70 keys=70 dim=32 causal=0,1",
+        "attention heads=2 queries=1,9 keys=300 dim=24 causal=1",
+        "gemm m=40 n=48 k=64 dtype=bf16,i8",
+    ],
+)
+def test_pytorch_solves_the_same_problem(run_peers, tmp_path, case):
+    workload, *settings = case.split()
+    options = "--contender=cpu/torch", "--once", "--out=r.json"
+    done = run_peers(workload, *(f"--set={one}" for one in settings), *options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    statuses = [row.status for row in fairspeed.load(tmp_path / "r.json").measurements]
+    assert statuses == 2 * ["ok" if find_spec("torch") else "skipped"]
