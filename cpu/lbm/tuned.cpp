@@ -1,13 +1,16 @@
-// A step is limited by memory bandwidth, so each value should cross the bus once each way, in long runs.
+// A step alone is limited by memory bandwidth, so a thread takes a diamond of rows through several steps
+// while they are in its cache. It sweeps the diamond along z, each step two planes behind the one before, and
+// a few planes of each step wait in a ring for the next. Only the diamond's edges meet memory.
 //
-// The steps work in place in the output, where a store finds its line already in cache. Streaming along y
-// and z moves no data: a row of one direction is kept where it will have arrived after the last step, and
-// each step looks for it there. A row's 19 directions are copied into a small stage, which streams them
-// along x and keeps strides that are powers of two from aliasing in L1. They collide there in whole vectors,
-// and are copied back. The next row is prefetched through all three parts, so that memory is never idle.
+// There the steps work in place in the output. Streaming along y and z moves no data: a row of one direction
+// is kept where it will have arrived after the last step, and each step looks for it there. Such rows are
+// copied through a small stage, which keeps strides that are powers of two from aliasing in L1.
 #include <algorithm>
+#include <array>
+#include <vector>
 
 #include "common/core/typed_contender.hpp"
+#include "cpu/lbm/diamonds.hpp"
 #include "cpu/runtime/cache_line.hpp"
 #include "workloads/lbm/lbm.hpp"
 
@@ -18,99 +21,17 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "cpu/lbm/collide-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace fairspeed::lbm::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
-using Tag = hn::ScalableTag<float>;
-using Vector = hn::Vec<Tag>;
-
-constexpr Index kLanes = hn::MaxLanes(Tag());
-
-/// Adds `sign` times `value`, where the sign is known at compile time once loops are unrolled.
-HWY_INLINE void add_signed(Vector& sum, int sign, Vector value) {
-  if (sign > 0) sum = hn::Add(sum, value);
-  if (sign < 0) sum = hn::Sub(sum, value);
-}
-
-/// Collides a vector of cells. Opposite directions share their terms.
-HWY_INLINE void collide(Vector (&f)[kDirections], float omega) {
-  const Tag d;
-  const Vector nothing = hn::Set(d, -0.0f);  // Adding to it, unlike to +0, folds away.
-  Vector density = f[0], jx = nothing, jy = nothing, jz = nothing;
-#pragma GCC unroll 9
-  for (int q = 1; q < kDirections; q += 2) {
-    density = hn::Add(density, hn::Add(f[q], f[q + 1]));
-    const Vector net = hn::Sub(f[q], f[q + 1]);
-    add_signed(jx, direction(q).x, net);
-    add_signed(jy, direction(q).y, net);
-    add_signed(jz, direction(q).z, net);
-  }
-  const Vector spread = hn::Div(hn::Set(d, 1.5f), density);
-  const Vector squared = hn::MulAdd(jx, jx, hn::MulAdd(jy, jy, hn::Mul(jz, jz)));
-  const Vector base = hn::NegMulAdd(spread, squared, density);
-  const Vector curve = hn::Mul(hn::Set(d, 3), spread);
-  const Vector keep = hn::Set(d, 1 - omega);
-  f[0] = hn::MulAdd(keep, f[0], hn::Mul(hn::Set(d, omega * weight<float>(0)), base));
-#pragma GCC unroll 9
-  for (int q = 1; q < kDirections; q += 2) {
-    Vector along = nothing;
-    add_signed(along, direction(q).x, jx);
-    add_signed(along, direction(q).y, jy);
-    add_signed(along, direction(q).z, jz);
-    const float share = omega * weight<float>(q);
-    const Vector even = hn::Mul(hn::Set(d, share), hn::MulAdd(hn::Mul(curve, along), along, base));
-    const Vector slope = hn::Set(d, 3 * share);
-    f[q] = hn::MulAdd(keep, f[q], hn::MulAdd(slope, along, even));
-    f[q + 1] = hn::MulAdd(keep, f[q + 1], hn::NegMulAdd(slope, along, even));
-  }
-}
-
-/// The same in a stage, whose directions are `stride` apart.
-HWY_NOINLINE void collide_staged(float* cells, Index stride, float omega) {
-  const Tag d;
-  Vector f[kDirections];
-#pragma GCC unroll kDirections
-  for (int q = 0; q < kDirections; ++q) f[q] = hn::Load(d, cells + q * stride);
-  collide(f, omega);
-#pragma GCC unroll kDirections
-  for (int q = 0; q < kDirections; ++q) hn::Store(f[q], d, cells + q * stride);
-}
-
-/// Walks along y through the rows that lie `shift` cells along each direction from those of the cells.
-class RowCursor {
- public:
-  RowCursor(Index n, Index shift, Index y, Index z) : n_(n) {
-    for (int q = 0; q < kDirections; ++q) {
-      plane_[q] = (q * n + wrap(z + shift * direction(q).z, n)) * n * n;
-      row_[q] = wrap(y + shift * direction(q).y, n) * n;
-    }
-  }
-
-  Index operator[](int q) const { return plane_[q] + row_[q]; }
-  void advance() {
-    for (Index& row : row_) row = row + n_ == n_ * n_ ? 0 : row + n_;
-  }
-
- private:
-  Index n_;
-  Index plane_[kDirections];
-  Index row_[kDirections];
-};
 
 HWY_INLINE void copy(const float* from, Index count, float* to) {
   const Tag d;
   if (count < kLanes) return void(std::copy_n(from, count, to));
   for (Index x = 0; x < count - kLanes; x += kLanes) hn::StoreU(hn::LoadU(d, from + x), d, to + x);
   hn::StoreU(hn::LoadU(d, from + count - kLanes), d, to + count - kLanes);
-}
-
-/// Copies a periodic row so that it moves by `shift`, which is -1, 0 or 1. `to` has a spare float each side.
-HWY_INLINE void stream_row(const float* from, Index n, int shift, float* to) {
-  copy(from, n, to + shift);
-  if (shift > 0) to[0] = from[n - 1];
-  if (shift < 0) to[n - 1] = from[0];
 }
 
 /// Copies a row past the caches, without reading its destination. Whole lines are written so; ends are not.
@@ -124,58 +45,202 @@ HWY_INLINE void write_through(const float* from, Index n, float* row_zero, Index
   std::copy(from + tail, from + n, to + tail);
 }
 
-HWY_INLINE void prefetch(const float* row, Index begin, Index end) {
-  for (Index x = begin; x < end; x += kLineFloats) __builtin_prefetch(row + x, 0, 2);
-}
+/// Rows that will be read from memory soon, which are fetched a few lines at a time.
+class Prefetcher {
+ public:
+  explicit Prefetcher(Index n) : n_(n) {}
 
-/// Collides a staged row, and meanwhile prefetches the middle half of `next`, a direction at a time.
-HWY_INLINE void collide_row(float* stage, Index stride, Index n, float omega, const float* from,
-                            const RowCursor& next) {
-  constexpr int kPrefetchesPerLine = ceil_div(kDirections, 2);
-  int q = 0;
-  Index ahead = n / 4;
-  for (Index x = 0; x < n; x += kLanes) {
-    for (int k = 0; x % kLineFloats == 0 && k < kPrefetchesPerLine && q < kDirections; ++k) {
-      __builtin_prefetch(from + next[q] + ahead, 0, 2);
-      ahead += kLineFloats;
-      if (ahead < n * 3 / 4) continue;
-      ahead = n / 4;
-      ++q;
-    }
-    collide_staged(stage + x, stride, omega);
+  void clear() {
+    rows_.clear();
+    row_ = 0;
+    x_ = 0;
   }
-}
+  void add(const float* row) { rows_.push_back(row); }
+  /// They should all have come after that many calls of `fetch`.
+  void spread_over(Index calls) { lines_ = ceil_div(std::ssize(rows_) * ceil_div(n_, kLineFloats), calls); }
 
-/// Step `step`, counted from 1, of rows [begin, end) of plane `z`.
-void update_rows(const Lbm& problem, const Lbm::Buffers& buffers, Index step, Index z, Index begin, Index end,
-                 float* stage, Index stride) {
-  const Index n = problem.n;
-  const auto omega = static_cast<float>(problem.omega());
-  const bool first = step == 1;
-  const float* from = first ? buffers.initial.data() : buffers.evolved.data();
-  float* to = buffers.evolved.data();
-  RowCursor source(n, first ? -1 : problem.steps - step, begin, z);
-  RowCursor target(n, problem.steps - step, begin, z);
-  for (Index y = begin; y < end; ++y) {
-    RowCursor next = source;
-    next.advance();
-    for (int q = 0; q < kDirections; ++q) {
-      prefetch(from + next[q], 0, n / 4);
-      stream_row(from + source[q], n, direction(q).x, stage + q * stride);
+  HWY_INLINE void fetch() {
+    for (Index k = 0; k < lines_ && row_ < std::ssize(rows_); ++k) {
+      __builtin_prefetch(rows_[row_] + x_, 0, 2);
+      x_ += kLineFloats;
+      if (x_ < n_) continue;
+      x_ = 0;
+      ++row_;
     }
-    collide_row(stage, stride, n, omega, from, next);
-    for (int q = 0; q < kDirections; ++q) {
-      prefetch(from + next[q], n * 3 / 4, n);
-      if (first) {
-        write_through(stage + q * stride, n, to, target[q]);
-      } else {
-        copy(stage + q * stride, n, to + target[q]);
+  }
+
+ private:
+  Index n_;
+  std::vector<const float*> rows_;
+  Index row_ = 0, x_ = 0, lines_ = 0;
+};
+
+/// One diamond's way along z.
+class Sweep {
+ public:
+  Sweep(const Plan& plan, const Lbm::Buffers& buffers, Index phase, Index diamond, float* memory)
+      : plan_(plan), n_(plan.diamonds.n), buffers_(buffers), stage_(memory), prefetcher_(n_) {
+    memory += 2 * kDirections * plan.stride;
+    for (Index step = plan.diamonds.first_step(phase); step < plan.diamonds.end_step(phase); ++step) {
+      Level& level =
+          levels_.emplace_back(Level{.step = step, .run = plan.diamonds.run(phase, diamond, step)});
+      for (int q = 0; q < kDirections; ++q) {
+        level.ring[q] = memory;
+        memory += ring_planes(q) * level.run.size() * plan.stride;
       }
     }
-    source = next;
-    target.advance();
   }
-  if (first) hwy::FlushStream();
+
+  void run() {
+    for (Index front = 0; front < n_ + 2 * (std::ssize(levels_) - 1); ++front) {
+      prefetcher_.clear();
+      Index rows = 1;
+      for_each_plane(front, [&](Index level, Index /*plane*/) { rows += levels_[level].run.size(); });
+      for_each_plane(front + 1, [&](Index level, Index plane) { note_sources(level, plane); });
+      prefetcher_.spread_over(rows * ceil_div(n_, kLanes));
+      for_each_plane(front, [&](Index level, Index plane) { update(level, plane); });
+    }
+    hwy::FlushStream();
+  }
+
+ private:
+  /// One step of the diamond. Its plane i lies at z = i + its own index, so that the planes which it needs of
+  /// the level before are i to i + 2. The last of those wrap around, and come through memory.
+  struct Level {
+    Index step;
+    Run run;
+    std::array<float*, kDirections> ring;
+  };
+
+  /// Where one direction of one plane is, for each y of a run: in a ring for `near`, and else in memory.
+  struct Rows {
+    Run near;
+    float* ring;  ///< That of y = 0.
+    Index plane, shift;
+
+    Index in_memory(Index y, Index n) const {
+      Index row = y + shift;
+      while (row < 0) row += n;
+      while (row >= n) row -= n;
+      return plane + row * n;
+    }
+  };
+
+  template <class Visit>
+  void for_each_plane(Index front, Visit visit) {
+    for (Index level = 0; level < std::ssize(levels_); ++level) {
+      const Index plane = front - 2 * level;
+      if (0 <= plane && plane < n_ && levels_[level].run.size() > 0) visit(level, plane);
+    }
+  }
+
+  /// In memory, a row lies `ahead` cells along its direction from its cells.
+  Rows in_memory(int q, Index z, Index ahead) const {
+    return {.plane = (q * n_ + wrap(z + ahead * direction(q).z, n_)) * n_ * n_,
+            .shift = wrap(ahead * direction(q).y, n_)};
+  }
+
+  float* ring_row(const Level& level, int q, Index plane, Index y) const {
+    return level.ring[q] + (plane % ring_planes(q) * level.run.size() + y - level.run.begin) * plan_.stride;
+  }
+
+  Rows source(Index level, Index plane, int q) const {
+    const Index step = levels_[level].step;
+    Rows rows = in_memory(q, plane + level, step == 0 ? -1 : plan_.diamonds.steps - 1 - step);
+    const Index earlier = plane + 1 - direction(q).z;
+    if (level == 0 || earlier >= n_) return rows;
+    const Level& before = levels_[level - 1];
+    rows.near = {before.run.begin + direction(q).y, before.run.end + direction(q).y};
+    rows.ring = ring_row(before, q, earlier, -direction(q).y);
+    return rows;
+  }
+
+  Rows target(Index level, Index plane, int q) const {
+    Rows rows = in_memory(q, plane + level, plan_.diamonds.steps - 1 - levels_[level].step);
+    if (level + 1 == std::ssize(levels_) || plane - 1 + direction(q).z < 0) return rows;
+    const Run next = levels_[level + 1].run;
+    rows.near = {next.begin - direction(q).y, next.end - direction(q).y};
+    rows.ring = ring_row(levels_[level], q, plane, 0);
+    return rows;
+  }
+
+  const float* lattice_before(const Level& level) const {
+    return level.step == 0 ? buffers_.initial.data() : buffers_.evolved.data();
+  }
+
+  void note_sources(Index level, Index plane) {
+    std::array<Rows, kDirections> sources;
+#pragma GCC unroll kDirections
+    for (int q = 0; q < kDirections; ++q) sources[q] = source(level, plane, q);
+    for (Index y = levels_[level].run.begin; y < levels_[level].run.end; ++y) {
+      for (const Rows& rows : sources) {
+        if (!rows.near.holds(y)) prefetcher_.add(lattice_before(levels_[level]) + rows.in_memory(y, n_));
+      }
+    }
+  }
+
+  void update(Index level, Index plane) {
+    std::array<Rows, kDirections> sources, targets;
+#pragma GCC unroll kDirections
+    for (int q = 0; q < kDirections; ++q) {
+      sources[q] = source(level, plane, q);
+      targets[q] = target(level, plane, q);
+    }
+    const Index stride = plan_.stride;
+    for (Index y = levels_[level].run.begin; y < levels_[level].run.end; ++y) {
+      std::array<float*, kDirections> from, to;
+      for (int q = 0; q < kDirections; ++q) {
+        const bool near = sources[q].near.holds(y);
+        from[q] = near ? sources[q].ring + y * stride : stage_ + q * stride;
+        to[q] = targets[q].near.holds(y) ? targets[q].ring + y * stride : stage_ + (kDirections + q) * stride;
+        if (!near) copy(lattice_before(levels_[level]) + sources[q].in_memory(y, n_), n_, from[q]);
+      }
+      collide_row(from, to);
+      for (int q = 0; q < kDirections; ++q) {
+        if (targets[q].near.holds(y)) continue;
+        const Index start = targets[q].in_memory(y, n_);
+        if (plan_.cached) {
+          copy(to[q], n_, buffers_.evolved.data() + start);
+        } else {
+          write_through(to[q], n_, buffers_.evolved.data(), start);
+        }
+      }
+    }
+  }
+
+  /// Streams along x by reading each row one cell aside. The spare cell at its end gets the periodic
+  /// neighbour.
+  HWY_NOINLINE void collide_row(const std::array<float*, kDirections>& from,
+                                const std::array<float*, kDirections>& to) {
+    const Tag d;
+    const Index n = n_;
+    const float omega = plan_.omega;
+#pragma GCC unroll kDirections
+    for (int q = 0; q < kDirections; ++q) {
+      if (direction(q).x > 0) from[q][-1] = from[q][n - 1];
+      if (direction(q).x < 0) from[q][n] = from[q][0];
+    }
+    for (Index x = 0; x < n; x += kLanes) {
+      prefetcher_.fetch();
+      Vector f[kDirections];
+#pragma GCC unroll kDirections
+      for (int q = 0; q < kDirections; ++q) f[q] = hn::LoadU(d, from[q] + x - direction(q).x);
+      collide(f, omega);
+#pragma GCC unroll kDirections
+      for (int q = 0; q < kDirections; ++q) hn::Store(f[q], d, to[q] + x);
+    }
+  }
+
+  const Plan& plan_;
+  Index n_;
+  const Lbm::Buffers& buffers_;
+  float* stage_;
+  std::vector<Level> levels_;
+  Prefetcher prefetcher_;
+};
+
+void sweep(const Plan& plan, const Lbm::Buffers& buffers, Index phase, Index diamond, float* memory) {
+  Sweep(plan, buffers, phase, diamond, memory).run();
 }
 
 }  // namespace
@@ -186,38 +251,46 @@ HWY_AFTER_NAMESPACE();
 namespace fairspeed::lbm {
 namespace {
 
-HWY_EXPORT(update_rows);
+HWY_EXPORT(sweep);
 
-/// Cells in a task: enough to hide its first row, which is not prefetched, and few enough to balance.
-constexpr Index kTaskCells = 1 << 14;
+Plan plan_for(const Lbm& problem, Index threads) {
+  // An odd number of lines, so that rows spread over the sets of a cache.
+  const Index stride = (ceil_div(problem.n + 2, kLineFloats) | 1) * kLineFloats;
+  const Index row_bytes = kDirections * stride * Index{sizeof(float)};
+  // A ring holds two planes on average.
+  const Index rows = level2_bytes() * 2 / 3 / (2 * row_bytes);
+  return {.diamonds = Diamonds::fitting(problem.n, problem.steps, rows, threads),
+          .stride = stride,
+          .omega = static_cast<float>(problem.omega()),
+          .cached = problem.n * problem.n * row_bytes <= threads * level2_bytes()};
+}
 
 class Tuned {
  public:
   Tuned(const Lbm& problem, const Lbm::Buffers& /*constants*/, Context& context)
-      : stride_(round_up(problem.n + 2, kLineFloats)),
-        stages_(context.allocate<float>(context.threads() * stage_size())) {
-    std::fill_n(stages_.data(), stages_.size(), 1.0f);  // Lanes past a row's end collide too.
+      : plan_(plan_for(problem, context.threads())),
+        memory_(context.allocate<float>(context.threads() * thread_floats())) {
+    std::fill_n(memory_.data(), memory_.size(), 1.0f);  // Lanes past a row's end collide too.
   }
 
-  void run(const Lbm& problem, const Lbm::Buffers& buffers, Context& /*context*/) const {
-    const Index n = problem.n;
-    const Index strips = ceil_div(n * n, kTaskCells);
-    for (Index step = 1; step <= problem.steps; ++step) {
-      parallel_for(n * strips, [&](Index task) {
-        const Index strip = task % strips;
-        float* stage = stages_.data() + thread_slot() * stage_size() + kLineFloats;
-        HWY_DYNAMIC_DISPATCH(update_rows)
-        (problem, buffers, step, task / strips, strip * n / strips, (strip + 1) * n / strips, stage, stride_);
+  void run(const Lbm& /*problem*/, const Lbm::Buffers& buffers, Context& /*context*/) const {
+    for (Index phase = 0; phase < plan_.diamonds.phases(); ++phase) {
+      parallel_for(plan_.diamonds.count, [&](Index diamond) {
+        float* memory = memory_.data() + thread_slot() * thread_floats() + kLineFloats;
+        HWY_DYNAMIC_DISPATCH(sweep)(plan_, buffers, phase, diamond, memory);
       });
     }
   }
 
  private:
-  /// Whole pages, so that one core's prefetcher never takes another's lines.
-  Index stage_size() const { return round_up(kLineFloats + kDirections * stride_, 1024) + 1024; }
+  /// The stage and the rings, in whole pages, so that one core's prefetcher never takes another's lines.
+  Index thread_floats() const {
+    const Index rows = 2 * kDirections * (1 + 2 * plan_.diamonds.height * plan_.diamonds.widest());
+    return round_up(kLineFloats + rows * plan_.stride, 1024) + 1024;
+  }
 
-  Index stride_;
-  Scratch<float> stages_;
+  Plan plan_;
+  Scratch<float> memory_;
 };
 
 FAIRSPEED_CONTENDER(Lbm, "cpu/tuned", Tier::tuned, with_setup<Tuned>);

@@ -1,7 +1,5 @@
 #include "cpu/stencil/tiling.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -15,10 +13,7 @@ constexpr Index kWidestTileBytes = 1024;
 
 /// What a tile's planes may take of L2. The rest is for the rows that pass through, and for a second thread
 /// on the core.
-Index state_budget() {
-  const Index reported = sysconf(_SC_LEVEL2_CACHE_SIZE);
-  return std::clamp<Index>(reported, 1 << 19, 1 << 21) * 3 / 8;
-}
+Index state_budget() { return std::min<Index>(level2_bytes(), 1 << 21) * 3 / 8; }
 
 /// The side of the fewest equal tiles, of at most `most`, that cover `length`.
 Index even_side(Index length, Index most) { return ceil_div(length, ceil_div(length, most)); }

@@ -211,7 +211,8 @@ Work Lbm::work() const {
   const double updates = static_cast<double>(cells()) * static_cast<double>(steps);
   return {.items = updates,
           .flops = kFlopsPerUpdate * updates,
-          .bytes = 2 * kDirections * sizeof(float) * updates,
+          // Several steps can be taken in cache, so only the first read and the last write are certain.
+          .bytes = 2 * kDirections * sizeof(float) * static_cast<double>(cells()),
           .barriers = static_cast<double>(steps - 1)};
 }
 

@@ -46,7 +46,7 @@ INSTANTIATE_TEST_SUITE_P(CudaLbm, Fluid, testing::Values("cuda"));
 
 TEST_P(Fluid, HandlesSizesAroundVectorsAndBlocks) {
   for (const Index n : {1, 2, 3, 4, 6, 15, 16, 17}) {
-    for (const Index steps : {1, 4}) {
+    for (const Index steps : {1, 4, 9}) {
       expect_verified({"lbm", fmt::format("n={} steps={}", n, steps)}, GetParam());
     }
   }
