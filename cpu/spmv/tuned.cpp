@@ -93,6 +93,7 @@ void add_slab(const Slabs<T>& a, const Slab& slab, const T* x, T* HWY_RESTRICT s
   constexpr Index kGroup = Slabs<T>::kGroup;
   // A line of places at a time, so that prefetches are spread out.
   constexpr Index kRun = kLineBytes / sizeof(std::uint32_t);
+  const int bits = a.column_bits;
   for (Index group = slab.first_group; group < slab.first_group + slab.groups; ++group) {
     const T* band = x + a.bands[group];
     for (Index run = group * kGroup; run < (group + 1) * kGroup; run += kRun) {
@@ -100,7 +101,7 @@ void add_slab(const Slabs<T>& a, const Slab& slab, const T* x, T* HWY_RESTRICT s
       prefetch_ahead<kRun>(a.values, run);
       for (Index i = 0; i < kRun; ++i) {
         const std::uint32_t place = a.places[run + i];
-        sums[Slabs<T>::slot(place)] += a.values[run + i] * band[Slabs<T>::column(place)];
+        sums[Slabs<T>::slot(place, bits)] += a.values[run + i] * band[Slabs<T>::column(place, bits)];
       }
     }
   }
@@ -147,8 +148,12 @@ HWY_EXPORT(diagonals_f64);
 HWY_EXPORT(slabs_f32);
 HWY_EXPORT(slabs_f64);
 
-/// The sums of a slab. Those of two threads fit in a core's L2 cache, beside the streams passing through.
-constexpr Index kSlabBytes = 128 << 10;
+/// Each slab sweeps all of x, so slabs are as high as they can be. The sums of two threads must fit in a
+/// core's L2 cache, beside the streams passing through.
+template <class T>
+Index slab_slots() {
+  return std::min(level2_bytes() / 4 / Index{sizeof(T)}, Slabs<T>::kMostSlots);
+}
 
 template <class T>
 class Tuned {
@@ -159,7 +164,7 @@ class Tuned {
     };
     diagonals_ = to_diagonals(a, allocate);
     if (diagonals_) return;
-    slabs_ = to_slabs(a, context.threads(), kSlabBytes / sizeof(T), allocate);
+    slabs_ = to_slabs(a, context.threads(), slab_slots<T>(), allocate);
     scratch_ = context.allocate<T>(slabs_.pieces + context.threads() * slabs_.slots);
   }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <functional>
 #include <vector>
 
@@ -209,6 +210,24 @@ TEST(Spmv, StoresAGridAsDiagonalsAndAGraphAsEqualSlabs) {
       }
     }
   });
+}
+
+TEST(Spmv, MultipliesSlabsThatAreTooHighForSixteenBits) {
+  if (small_tests_only()) GTEST_SKIP() << "a large case";
+  with_matrix({"spmv", "matrix=powerlaw n=150001"}, [](const auto& a) {
+    using T = std::remove_cvref_t<decltype(*a.values)>;
+    std::deque<std::vector<std::byte>> memory;
+    const auto slabs = spmv::to_slabs(
+        a, 1, 1 << 18, [&](Index bytes) -> void* { return memory.emplace_back(bytes).data(); });
+    ASSERT_EQ(slabs.column_bits, 14);
+    std::int64_t given = 0, found = 0;
+    for (Index k = 0; k < a.entries; ++k) given += a.values[k] != 0 ? a.indices[k] : 0;
+    for (std::size_t i = 0; i < slabs.places.size(); ++i) {
+      if (slabs.values[i] != T{0}) found += slabs.bands[i / slabs.kGroup] + slabs.column(slabs.places[i], 14);
+    }
+    EXPECT_EQ(found, given);
+  });
+  expect_verified({"spmv", "matrix=powerlaw n=150001"}, "cpu");
 }
 
 TEST(Spmv, RejectsOneMissingTermEvenInTheLongestRow) {

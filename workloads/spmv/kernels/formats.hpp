@@ -62,16 +62,20 @@ struct LongRow {
 /// of each other's slots. Its own slot stays zero, and a second pass adds up its pieces.
 template <class T>
 struct Slabs {
-  /// Entries in a group. A group lies within one band of 2^16 columns, and is padded with zeros in slot 0.
+  /// Entries in a group. A group lies within one band of columns, and is padded with zeros in slot 0.
   static constexpr int kGroup = 128;
+  /// A band is as wide as this, unless the slots need more of a place's bits than that leaves.
   static constexpr int kColumnBits = 16;
-  static constexpr Index kMostSlots = Index{1} << (32 - kColumnBits);
+  static constexpr Index kMostSlots = Index{1} << 18;
 
-  FAIRSPEED_HOST_DEVICE static std::uint32_t slot(std::uint32_t place) { return place >> kColumnBits; }
-  FAIRSPEED_HOST_DEVICE static std::uint32_t column(std::uint32_t place) {
-    return place % (1u << kColumnBits);
+  FAIRSPEED_HOST_DEVICE static std::uint32_t slot(std::uint32_t place, int bits = kColumnBits) {
+    return place >> bits;
+  }
+  FAIRSPEED_HOST_DEVICE static std::uint32_t column(std::uint32_t place, int bits = kColumnBits) {
+    return place & ((1u << bits) - 1);
   }
 
+  int column_bits;
   Index pieces;
   Index slots;  ///< Of the slab that has most.
   std::span<const Slab> slabs;
