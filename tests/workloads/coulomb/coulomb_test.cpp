@@ -38,11 +38,42 @@ TEST_P(Potentials, KeepToTheToleranceAtBothEnds) {
 }
 
 TEST(Coulomb, RejectsAMissingFarAtomAndANan) {
-  // A charge of 1/4 in the opposite corner.
-  for (const float change : {0.25f / (12 * std::numbers::sqrt3_v<float>), NAN}) {
+  // A quarter of the greatest weak charge, in the opposite corner.
+  for (const float change : {0.25f * (12.0f / 4 / 4096) / (12 * std::numbers::sqrt3_v<float>), NAN}) {
     EXPECT_FALSE(verify_damaged({"coulomb", "n=12 atoms=4096"}, [&](const NamedViews& views) {
                    Array<float>(views.at("potential"))[0] += change;
                  }).passed());
+  }
+}
+
+/// Sums in f32 from the last atom to the first, with roots that are rounded to `bits` bits.
+Check verify_with_roots_of(int bits, Index n, Index atoms, std::uint64_t seed) {
+  return verify_damaged(
+      {"coulomb", fmt::format("n={} atoms={}", n, atoms), {}, seed}, [&](const NamedViews& views) {
+        const Array<float> given(views.at("atoms"));
+        const Array<float> potential(views.at("potential"));
+        for (Index point = 0; point < potential.size(); ++point) {
+          const Index at[]{point % n, point / n % n, point / n / n};
+          potential[point] = 0;
+          for (Index i = given.size() - 4; i >= 0; i -= 4) {
+            float square = 0;
+            for (int axis = 0; axis < 3; ++axis)
+              square += std::pow(given[i + axis] - static_cast<float>(at[axis]), 2.0f);
+            int exponent = 0;
+            const float fraction = std::frexp(1 / std::sqrt(square), &exponent);
+            potential[point] +=
+                given[i + 3] * std::ldexp(std::rint(std::ldexp(fraction, bits)), exponent - bits);
+          }
+        }
+      });
+}
+
+TEST(Coulomb, RejectsRawEstimatesOfRootsButNotAnotherOrder) {
+  for (const std::uint64_t seed : {1, 2, 3}) {
+    for (const Index atoms : {512, 4096}) {
+      EXPECT_TRUE(verify_with_roots_of(24, 6, atoms, seed).passed());
+      EXPECT_FALSE(verify_with_roots_of(14, 6, atoms, seed).passed());
+    }
   }
 }
 
