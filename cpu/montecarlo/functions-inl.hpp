@@ -40,13 +40,8 @@ HWY_INLINE Floats minus_log2(Floats u) {
   return hn::MulSub(ratio, x, exponent);
 }
 
-struct Point {
-  Floats sine;
-  Floats cosine;
-};
-
-/// `radius` times the sine and cosine of 2 pi turn / 2^32.
-HWY_INLINE Point on_circle(Floats radius, Bits turn) {
+/// Adds `radius` times the sine of 2 pi turn / 2^32 to `start`, and then the same of the cosine.
+HWY_INLINE void take_two_steps(Floats start, Floats radius, Bits turn, Floats& first, Floats& second) {
   // Doubling drops half turns, which leaves an angle within a right angle of 0, and a sign.
   const Floats x = hn::Mul(hn::ConvertTo(df, hn::BitCast(di, hn::Add(turn, turn))), hn::Set(df, 0x1p-31f));
   const Floats sign = hn::And(hn::BitCast(df, hn::Add(turn, hn::Set(du, 1u << 30))), hn::SignBit(df));
@@ -56,7 +51,8 @@ HWY_INLINE Point on_circle(Floats radius, Bits turn) {
       polynomial(square, 0.000151678532f, -0.0046741575f, 0.0796899269f, -0.645963761f, 1.57079632f);
   const Floats even =
       polynomial(square, 0.000858190619f, -0.0208106275f, 0.253650745f, -1.23369821f, 0.999999953f);
-  return {hn::Mul(hn::Mul(signed_radius, x), odd), hn::Mul(signed_radius, even)};
+  first = hn::MulAdd(hn::Mul(signed_radius, x), odd, start);
+  second = hn::MulAdd(signed_radius, even, first);
 }
 
 }  // namespace fairspeed::montecarlo::HWY_NAMESPACE

@@ -4,7 +4,11 @@
 // Philox keeps each word in a 64-bit lane, where the widening multiply wants it, so a round needs no packing.
 // Its rounds and the polynomials are long chains of dependent instructions. They therefore run as separate
 // short loops over a batch of vectors, whose iterations are independent and overlap in the core.
+//
+// Whatever depends on the path alone or on the step alone is done once: the products of Philox's first two
+// rounds, and the drift, which becomes a factor on each step's price.
 #include <algorithm>
+#include <vector>
 
 #include "common/core/typed_contender.hpp"
 #include "workloads/montecarlo/kernels/path.hpp"
@@ -42,16 +46,37 @@ HWY_INLINE Counters philox_round(const Counters& in, Key key) {
 
 using RoundKeys = std::array<Key, kRounds>;
 
-/// Draws the words of `group` for kAbreast vectors of paths from `first` on.
-HWY_INLINE void draw(const RoundKeys& keys, std::uint32_t group, std::uint32_t first, Bits (*words)[4]) {
+/// What a half of a vector of paths brings to the third round, whatever the group of steps.
+struct PathPart {
+  Bits word0, word2, word3;
+};
+
+HWY_INLINE PathPart path_part(const RoundKeys& keys, std::uint32_t first) {
+  const Bits paths = hn::Add(hn::Iota(du, 0), hn::Set(du, first));
+  const Counters once = philox_round({{hn::Zero(du), hn::Zero(du), paths, hn::Zero(du)}}, keys[0]);
+  const Counters twice = philox_round({{once.word[0], once.word[1], hn::Zero(du), hn::Zero(du)}}, keys[1]);
+  return {twice.word[0], twice.word[2], twice.word[3]};
+}
+
+/// What a group of steps brings to it, whatever the path. The two parts are joined by exclusive or.
+HWY_INLINE Words group_part(const RoundKeys& keys, std::uint32_t group) {
+  const std::uint64_t once = std::uint64_t{kMultiplier0} * group;
+  const std::uint64_t twice =
+      std::uint64_t{kMultiplier1} * (static_cast<std::uint32_t>(once >> 32) ^ keys[0][1]);
+  return {static_cast<std::uint32_t>(twice >> 32), static_cast<std::uint32_t>(twice),
+          static_cast<std::uint32_t>(once), 0};
+}
+
+/// Draws a group's words for kAbreast vectors of paths.
+HWY_INLINE void draw(const RoundKeys& keys, const Words& group, const PathPart* paths, Bits (*words)[4]) {
   Counters halves[2 * kAbreast];
   for (int i = 0; i < 2 * kAbreast; ++i) {
-    const Bits paths = hn::Add(hn::Iota(du, 0), hn::Set(du, first + i / 2 * kLanes + i % 2));
-    halves[i] = {{hn::Set(du, group), hn::Zero(du), paths, hn::Zero(du)}};
+    halves[i] = {{hn::Xor(paths[i].word0, hn::Set(du, group[0])), hn::Set(du, group[1]),
+                  hn::Xor(paths[i].word2, hn::Set(du, group[2])), paths[i].word3}};
   }
-#pragma GCC unroll 10
-  for (const Key& key : keys) {
-    for (Counters& half : halves) half = philox_round(half, key);
+#pragma GCC unroll 8
+  for (int round = 2; round < kRounds; ++round) {
+    for (Counters& half : halves) half = philox_round(half, keys[round]);
   }
   for (int i = 0; i < kAbreast; ++i) {
     for (int w = 0; w < 4; ++w) {
@@ -60,46 +85,48 @@ HWY_INLINE void draw(const RoundKeys& keys, std::uint32_t group, std::uint32_t f
   }
 }
 
-HWY_INLINE Floats radius(Bits word) {
-  return hn::Sqrt(
-      minus_log2(hn::MulAdd(hn::ConvertTo(df, word), hn::Set(df, 0x1p-32f), hn::Set(df, 0x1p-33f))));
+HWY_INLINE Floats radius(Bits word, float spread) {
+  const Floats u = hn::MulAdd(hn::ConvertTo(df, word), hn::Set(df, 0x1p-32f), hn::Set(df, 0x1p-33f));
+  return hn::Mul(hn::Sqrt(minus_log2(u)), hn::Set(df, spread));
 }
 
-/// Prices are in units of the spot price.
+/// Prices are in units of the spot price, and their logarithms leave out the drift.
 struct Batch {
   Floats log_price[kBatch];
   Floats total[kBatch];
 };
 
-HWY_INLINE void take_steps(const Walk& walk, const Bits (&words)[kBatch][4], int steps, Batch& batch) {
-  Floats z[kBatch][kGroupSteps];
+HWY_INLINE void take_steps(float spread, const Bits (&words)[kBatch][4], std::span<const float> growth,
+                           Batch& batch) {
+  Floats logs[kBatch][kGroupSteps];
   for (int v = 0; v < kBatch; ++v) {
-    for (int i = 0; i < kGroupSteps; i += 2) z[v][i] = radius(words[v][i]);
+    for (int i = 0; i < kGroupSteps; i += 2) logs[v][i] = radius(words[v][i], spread);
   }
   for (int v = 0; v < kBatch; ++v) {
     for (int i = 0; i < kGroupSteps; i += 2) {
-      const Point point = on_circle(z[v][i], words[v][i + 1]);
-      z[v][i] = point.sine;
-      z[v][i + 1] = point.cosine;
+      take_two_steps(i == 0 ? batch.log_price[v] : logs[v][i - 1], logs[v][i], words[v][i + 1], logs[v][i],
+                     logs[v][i + 1]);
     }
   }
-  const Floats spread = hn::Set(df, walk.spread);
-  const Floats drift = hn::Set(df, walk.drift);
-  for (int i = 0; i < steps; ++i) {
+  for (std::size_t i = 0; i < growth.size(); ++i) {
     for (int v = 0; v < kBatch; ++v) {
-      batch.log_price[v] = hn::Add(batch.log_price[v], hn::MulAdd(spread, z[v][i], drift));
-      batch.total[v] = hn::Add(batch.total[v], exp2(batch.log_price[v]));
+      batch.total[v] = hn::MulAdd(exp2(logs[v][i]), hn::Set(df, growth[i]), batch.total[v]);
     }
   }
+  for (int v = 0; v < kBatch; ++v) batch.log_price[v] = logs[v][growth.size() - 1];
 }
 
-HWY_INLINE Batch follow_paths(const Walk& walk, const RoundKeys& keys, std::uint32_t first) {
+HWY_INLINE Batch follow_paths(const Walk& walk, const float* growth, const RoundKeys& keys,
+                              std::uint32_t first) {
+  PathPart paths[2 * kBatch];
+  for (int i = 0; i < 2 * kBatch; ++i) paths[i] = path_part(keys, first + i / 2 * kLanes + i % 2);
   Batch batch;
   for (int v = 0; v < kBatch; ++v) batch.log_price[v] = batch.total[v] = hn::Zero(df);
   for (int step = 0; step < walk.steps; step += kGroupSteps) {
+    const Words group = group_part(keys, step / kGroupSteps);
     Bits words[kBatch][4];
-    for (int v = 0; v < kBatch; v += kAbreast) draw(keys, step / kGroupSteps, first + v * kLanes, words + v);
-    take_steps(walk, words, std::min(kGroupSteps, walk.steps - step), batch);
+    for (int v = 0; v < kBatch; v += kAbreast) draw(keys, group, paths + 2 * v, words + v);
+    take_steps(walk.spread, words, {growth + step, growth + std::min(step + kGroupSteps, walk.steps)}, batch);
   }
   return batch;
 }
@@ -110,16 +137,18 @@ HWY_INLINE Floats call(Floats value, float unit, Index count) {
   return hn::IfThenElseZero(hn::FirstN(df, std::clamp<Index>(count, 0, kLanes)), hn::Max(gain, hn::Zero(df)));
 }
 
-Payoffs price_block(const Walk walk, Key key, Index begin, Index end) {
+/// `growth` is what the drift has made of the spot price after each step.
+Payoffs price_block(const Walk walk, const float* growth, Key key, Index begin, Index end) {
   RoundKeys keys;
   for (int round = 0; round < kRounds; ++round) keys[round] = round_key(key, round);
   Floats european = hn::Zero(df);
   Floats asian = hn::Zero(df);
   for (Index first = begin; first < end; first += kBatch * kLanes) {
-    const Batch batch = follow_paths(walk, keys, static_cast<std::uint32_t>(first));
+    const Batch batch = follow_paths(walk, growth, keys, static_cast<std::uint32_t>(first));
     for (int v = 0; v < kBatch; ++v) {
       const Index left = end - first - v * kLanes;
-      european = hn::Add(european, call(exp2(batch.log_price[v]), kSpot, left));
+      european =
+          hn::Add(european, call(exp2(batch.log_price[v]), float{kSpot} * growth[walk.steps - 1], left));
       asian = hn::Add(asian, call(batch.total[v], static_cast<float>(kSpot / walk.steps), left));
     }
   }
@@ -138,9 +167,12 @@ HWY_EXPORT(price_block);
 
 void run(const MonteCarlo& problem, const MonteCarlo::Buffers& buffers, Context& /*context*/) {
   const Walk walk = Walk::all_in_base_2(problem);
+  std::vector<float> growth(walk.steps);
+  for (int step = 0; step < walk.steps; ++step)
+    growth[step] = std::exp2(walk.drift * static_cast<float>(step + 1));
   parallel_for(problem.paths, kBlockPaths, [&](Index begin, Index end) {
     const Payoffs sums =
-        HWY_DYNAMIC_DISPATCH(price_block)(walk, {buffers.key[0], buffers.key[1]}, begin, end);
+        HWY_DYNAMIC_DISPATCH(price_block)(walk, growth.data(), {buffers.key[0], buffers.key[1]}, begin, end);
     buffers.european[begin / kBlockPaths] = sums.european;
     buffers.asian[begin / kBlockPaths] = sums.asian;
   });

@@ -3,8 +3,10 @@
 //
 // The step takes both from Highway's library. The tuned kernel measures the phase in half turns, so that one
 // rounding reduces it for both functions, and the sign that this loses goes into the weight. That leaves 19
-// operations a term.
+// operations a term. AVX-512 can look up 32 points of the circle in registers, and turns the nearest by what
+// is left of the phase, which takes 15.
 #include <algorithm>
+#include <array>
 
 #include "common/core/typed_contender.hpp"
 #include "workloads/mriq/mriq.hpp"
@@ -28,9 +30,9 @@ constexpr Index kLanes = hn::MaxLanes(d);
 using Floats = hn::Vec<hn::ScalableTag<float>>;
 
 /// Vectors of voxels that share a sample. Their chains of multiply-adds hide one another's latency.
-constexpr int kVectors = 4;
+constexpr int kVectors = kLanes >= 16 ? 8 : 4;
 constexpr Index kTile = kVectors * kLanes;
-constexpr Index kTilesOfTask = 4;
+constexpr Index kTilesOfTask = 2;
 
 struct LibraryTerm {
   static constexpr float kTurn = 2 * std::numbers::pi_v<float>;
@@ -41,7 +43,42 @@ struct LibraryTerm {
   }
 };
 
-struct HalfTurnTerm {
+#if HWY_TARGET == HWY_AVX3
+class QuickTerm {
+ public:
+  static constexpr float kTurn = 2 * kLanes;
+
+  QuickTerm() {
+    static const auto table = [] {
+      std::array<float, 4 * kLanes> points{};
+      for (int i = 0; i < 2 * kLanes; ++i) {
+        points[i] = static_cast<float>(std::cos(std::numbers::pi * i / kLanes));
+        points[2 * kLanes + i] = static_cast<float>(std::sin(std::numbers::pi * i / kLanes));
+      }
+      return points;
+    }();
+    for (int i = 0; i < 4; ++i) points_[i] = hn::LoadU(d, table.data() + i * kLanes);
+  }
+
+  HWY_INLINE void add(Floats phase, Floats weight, Floats& real, Floats& imaginary) const {
+    const __m512i nearest = _mm512_castps_si512(hn::Add(phase, hn::Set(d, half_turn::kRounder)).raw);
+    const Floats cosine{_mm512_permutex2var_ps(points_[0].raw, nearest, points_[1].raw)};
+    const Floats sine{_mm512_permutex2var_ps(points_[2].raw, nearest, points_[3].raw)};
+    const Floats r{_mm512_reduce_ps(phase.raw, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)};
+    // The weight times the cosine and the sine of the rest, good to 5e-7. The vectors share these products.
+    const auto weighted = [&](float coefficient) { return hn::Mul(weight, hn::Set(d, coefficient)); };
+    const Floats square = hn::Mul(r, r);
+    const Floats along = hn::MulAdd(square, weighted(-0.0192610933f), weighted(0.999999516f));
+    const Floats across = hn::Mul(r, hn::MulAdd(square, weighted(-0.00126088881f), weighted(0.196349493f)));
+    real = hn::MulAdd(cosine, along, hn::NegMulAdd(sine, across, real));
+    imaginary = hn::MulAdd(sine, along, hn::MulAdd(cosine, across, imaginary));
+  }
+
+ private:
+  Floats points_[4];
+};
+#else
+struct QuickTerm {
   static constexpr float kTurn = 2;
 
   static HWY_INLINE void add(Floats phase, Floats weight, Floats& real, Floats& imaginary) {
@@ -60,12 +97,14 @@ struct HalfTurnTerm {
     imaginary = hn::MulAdd(hn::Mul(signed_weight, r), sine, imaginary);
   }
 };
+#endif
 
 template <class Term>
 void sum_tile(const Scan& scan, Index first) {
   const Index count = std::min(kTile, scan.voxels - first);
   HWY_ALIGN float at[3][kTile] = {};
   for (Index i = 0; i < 3 * count; ++i) at[i % 3][i / 3] = Term::kTurn * scan.position[3 * first + i];
+  const Term term;
   Floats real[kVectors];
   Floats imaginary[kVectors];
   for (int v = 0; v < kVectors; ++v) real[v] = imaginary[v] = hn::Zero(d);
@@ -76,7 +115,7 @@ void sum_tile(const Scan& scan, Index first) {
       Floats phase = hn::Mul(hn::Set(d, k.x), hn::Load(d, at[0] + v * kLanes));
       phase = hn::MulAdd(hn::Set(d, k.y), hn::Load(d, at[1] + v * kLanes), phase);
       phase = hn::MulAdd(hn::Set(d, k.z), hn::Load(d, at[2] + v * kLanes), phase);
-      Term::add(phase, hn::Set(d, k.weight), real[v], imaginary[v]);
+      term.add(phase, hn::Set(d, k.weight), real[v], imaginary[v]);
     }
   }
   HWY_ALIGN float sums[2][kTile];
@@ -95,7 +134,7 @@ void sum_all(const Scan& scan) {
 }
 
 void sum_exactly(const Scan& scan) { sum_all<LibraryTerm>(scan); }
-void sum_quickly(const Scan& scan) { sum_all<HalfTurnTerm>(scan); }
+void sum_quickly(const Scan& scan) { sum_all<QuickTerm>(scan); }
 
 }  // namespace
 }  // namespace fairspeed::mriq::HWY_NAMESPACE

@@ -26,6 +26,13 @@ HWY_INLINE Floats polynomial(Floats x, float leading, Rest... rest) {
 
 /// For |x| < 125.
 HWY_INLINE Floats exp2(Floats x) {
+#if HWY_TARGET == HWY_AVX3
+  // One instruction takes the fraction, and one scales by the whole part.
+  const Floats fraction{_mm512_reduce_ps(x.raw, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC)};
+  const Floats power = polynomial(fraction, 0.00187757661f, 0.00898934034f, 0.0558263177f, 0.240153617f,
+                                  0.693153073f, 0.999999925f);
+  return {_mm512_maskz_scalef_ps(0xffff, power.raw, x.raw)};
+#else
   const hn::ScalableTag<float> df;
   const hn::RebindToSigned<decltype(df)> di;
   // Adding this leaves the nearest integer in the low bits.
@@ -34,6 +41,7 @@ HWY_INLINE Floats exp2(Floats x) {
   const Floats power = polynomial(hn::Sub(x, hn::Sub(shifted, shifter)), 0.00132764715f, 0.00967554133f,
                                   0.0555071327f, 0.240221197f, 0.693146967f, 1.00000007f);
   return hn::BitCast(df, hn::Add(hn::BitCast(di, power), hn::ShiftLeft<23>(hn::BitCast(di, shifted))));
+#endif
 }
 
 }  // namespace fairspeed::cpu::HWY_NAMESPACE
