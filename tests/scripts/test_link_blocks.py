@@ -25,16 +25,14 @@ def block(tmp_path, capsys):
 
 def test_the_link_block(block):
     text = block("link")
-    assert "| 64 MiB | 52.0 GB/s<br>staged, 4 MiB chunks, 8 streams | 49.6 GB/s<br>pinned |" in text
-    assert "| 1 GiB | 1.00 | 1.00 | 1.00 | 0.80 | 0.80 |" in text
-    assert "| 1 GiB | 537 ms | 134 ms |" in text
+    assert "| pinned | 50.0 GB/s | 50.0 GB/s | 80.0 GB/s | 10.0 µs | 10.0 µs |" in text
+    assert "The best method for each size" not in text
     assert "needs a file from fairspeed transfer" in block("link main.json", status=2)
 
 
 def test_the_model_block_pairs_a_run_with_its_machines_survey(block, tmp_path):
     text = block("model")
-    assert "| saxpy n=2^28 | 3 GiB | +0.0%<br>67.1 ms / 67.1 ms |" in text
-    assert "Over the 4 rows with 1 MiB or more copied" in text and "| 1.10 |" in text
+    assert "- Over the 4 rows with 1 MiB or more copied, the largest error is" in text
     elsewhere = made_up_link.survey()
     elsewhere["machine"]["host"] = "other"
     made_up.write(tmp_path / "paper-data/measured/transfer.json", elsewhere)
@@ -43,4 +41,4 @@ def test_the_model_block_pairs_a_run_with_its_machines_survey(block, tmp_path):
 
 def test_the_energy_block_and_the_main_file_beside_a_survey(block):
     assert "| cpu/tuned | 16 threads | 26.8 J | – | 26.8 J |" in block("energy")
-    assert "Geometric mean of 3 workloads" in block("headline")
+    assert "geometric mean of 3 workloads" in block("headline")

@@ -1,10 +1,12 @@
 """paper-data/regenerate, and that the project's own tables are not stale."""
 
+import json
 from pathlib import Path
 
 import pytest
 
 import made_up
+from docs.blocks import BLOCKS
 from docs.regenerate import main, shown_figures, stale_tables
 
 ROOT = Path(__file__).parents[2]
@@ -38,18 +40,31 @@ def test_the_headline_replaces_its_block_and_nothing_else(root):
     text = regenerated(root, f"Before.\n\n{block('headline', 'old')}\nAfter.\n")
     assert text.startswith("Before.\n\n<!-- generated: headline -->\nExample GPU against Example CPU")
     assert text.endswith("\n<!-- /generated -->\n\nAfter.\n") and "old" not in text and "2026-01-02" in text
-    assert (
-        "| gemm n=1000 dtype=f32 | 1600× | 20.0× | 5.00× | 2.00× | cpu/tuned 20.0 ms | cuda/tuned 1.00 ms |"
-        in text
-    )
-    assert "| **Geometric mean of 2 workloads** | **800×** | **10.0×** | **2.50×** |" in text
+    assert "The geometric mean of 2 workloads:" in text and "gemm" not in text
+    assert "| 800× | 10.0× | 2.50× |" in text
+
+
+def test_cases_gives_each_case_its_four_factors(root):
+    text = regenerated(root, block("cases"))
+    assert "| gemm n=1000 dtype=f32 | 20.0 ms | 1600× | 20.0× | 5.00× | 2.00× |" in text
+    assert "mean" not in text
+
+
+def test_a_whole_socket_divides_the_means_by_the_ratios_of_the_roofs(root, capsys):
+    path = root / "paper-data/measured/main.json"
+    document = json.loads(path.read_text())
+    document["machine"]["roofs"]["cpu"] |= {"bandwidth": 307e9 / 2, "f32": 7.17e12 / 5}
+    path.write_text(json.dumps(document))
+    text = regenerated(root, block("socket"))
+    assert "An estimate" in text and "2.0× to 5.0× with copies excluded" in text
+    document["machine"]["roofs"]["cpu"]["bandwidth"] = 400e9
+    path.write_text(json.dumps(document))
+    assert main([str(root)]) == 2 and "roofs are below those of" in capsys.readouterr().err
 
 
 def test_a_table_is_stale_once_it_or_its_results_change(root):
-    (root / "docs/speed.md").write_text(
-        block("machine") + block("speedups") + block("ladder") + block("audit")
-    )
-    fresh = regenerated(root, block("headline"))
+    (root / "docs/speed.md").write_text(block("machine") + block("peers"))
+    fresh = regenerated(root, block("cases"))
     assert stale_tables(root) == {}
     (root / "README.md").write_text(fresh.replace("20.0×", "200×"))
     assert stale_tables(root) == {root / "README.md": fresh}
@@ -64,24 +79,19 @@ def test_output_is_what_show_prints_for_the_workloads_first_case(root, cli):
 
 
 def test_tuned_is_set_against_the_best_library_or_else_naive(root):
-    assert "| cpu/tuned | 20.0 ms | 500 GFLOP/s | 50% | 1.25× cpu/mkl |" in regenerated(
-        root, block("contenders")
+    assert "| gemm n=1000 dtype=f32 | 1.25× cpu/mkl |" in regenerated(root, block("peers"))
+    text = regenerated(root, block("peers fft"))
+    assert "| 80.0× cpu/naive |" in text and "gemm" not in text
+
+
+def test_a_sweep_gives_the_range_of_those_speeds():
+    rows = []
+    for n, mkl, cublas in ((1000, 0.01, 0.003), (2000, 0.08, 0.004), (4000, 0.04, 0.002)):
+        peers = [made_up.row("cpu/mkl", mkl), made_up.row("cuda/cublas", cublas)]
+        rows += [row | {"params": row["params"] | {"n": n}} for row in (*made_up.case(), *peers)]
+    assert BLOCKS["sweep"](made_up.results(rows)) == (
+        "- gemm, from `n=1000` to `n=4000`: 0.500× to 4.00× on the CPU, and 2.00× to 4.00× on the GPU.\n"
     )
-    text = regenerated(root, block("contenders fft"))
-    assert "| 80.0× cpu/naive |" in text and "gemm" not in text and text.count("| cuda/tuned |") == 1
-
-
-def test_peers_gives_a_case_one_line(root):
-    line = "| gemm n=1000 dtype=f32 | 20.0 ms<br>1.25× cpu/mkl | 1.00 ms | 20.0× | 5.00× |"
-    assert line in regenerated(root, block("peers gemm"))
-
-
-def test_limits_and_steps_come_from_the_file_named(root):
-    made_up.write(root / "paper-data/measured/bound.json", made_up.case(cpu=0.04, resident=64))
-    made_up.write(root / "paper-data/measured/steps.json", made_up.stepped())
-    text = regenerated(root, block("limits bound.json") + block("steps steps.json"))
-    assert "| gemm n=1000 dtype=f32 | – | arithmetic, 80% |" in text
-    assert "| cuda/step10-late |" in text
 
 
 def test_only_the_figures_shown_are_drawn_each_from_a_file_that_has_its_data(root):
@@ -97,6 +107,7 @@ def test_only_the_figures_shown_are_drawn_each_from_a_file_that_has_its_data(roo
     ("text", "message"),
     [
         (block("headlines"), "docs/bad.md: unknown block 'headlines'; did you mean 'headline'?"),
+        (block("apis"), "needs a file with two GPU devices"),
         (block("output gem"), "unknown workload 'gem'"),
         (block("machine other.json"), "unknown results file 'other.json'"),
         ("<!-- generated: machine -->\nProse.\n" + block("headline"), "'machine' has no <!-- /generated -->"),
