@@ -120,7 +120,7 @@ class Planner {
     const Index work_size = blocks->work_size(stream && !real_);
     add(points_, run_length(points_, block), work_size + (real_ ? block / kLanes<T> + 1 : 0),
         [=](Index begin, Index end, const Point* in, Point* out, Points<T>* work) HWY_ATTR {
-          Point* cached = stream || untangler ? nullptr : out + begin;
+          Point* cached = stream ? nullptr : out + (untangler ? untangler->place(begin) : begin);
           Lookahead lookahead(in + begin, in + end, cached);
           const Index first = std::min({block, end - begin, points_in(kMostRowBytes)});
           prefetch(in + begin, first);
