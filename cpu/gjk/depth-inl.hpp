@@ -33,7 +33,8 @@ struct PairHulls {
   }
 
   static float number_of(int place) {
-    return static_cast<float>(place / (3 * kBlock) * kBlock + place % kBlock);
+    const int number = place / (3 * kBlock) * kBlock + place % kBlock;
+    return static_cast<float>(number);
   }
   static scalar::Vec at(const float* packed) { return {packed[0], packed[kBlock], packed[2 * kBlock]}; }
 };
