@@ -13,8 +13,8 @@ INLINE int4 offsets_less(uint4 pairs, uint offset) {
 
 // `starts` says where each level of the tree begins in `words`, whose first node is the last leaf.
 kernel GROUP_OF(256) void search(ARRAY(queries), ARRAY(rank), long count, ARRAY(buckets), uint low, uint span,
-                                 uint shift, ARRAY(ranges), int depth, ARRAY(keys), ARRAY(words), ARRAY(starts), int height,
-                                 uint n) {
+                                 uint shift, ARRAY(ranges), int depth, ARRAY(keys), ARRAY(words),
+                                 ARRAY(starts), int height, uint n) {
   BIND(const uint, queries);
   BIND(uint, rank);
   BIND(const uint4, buckets);
