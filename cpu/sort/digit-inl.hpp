@@ -1,8 +1,8 @@
 // A digit takes a key's place to a 32-bit fraction that never descends, whose top bits are its bucket.
 //
-// For evenly spread keys the fraction is the place's share of their range. For others, floating-point keys
-// above all, a table of a sample's cumulative counts evens it out. Where keys crowd round one value, the
-// table is over the logarithm of their distance from it.
+// For evenly spread keys the fraction is the place's share of their range, or for floating-point keys the
+// value's. For others a table of a sample's cumulative counts evens it out. Where keys crowd round one value,
+// the table is over the logarithm of their distance from it.
 
 // Included once for each SIMD target.
 #if defined(FAIRSPEED_SORT_DIGIT) == defined(HWY_TARGET_TOGGLE)
@@ -15,10 +15,12 @@
 #include <hwy/highway.h>
 
 #include <algorithm>
-#include <array>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <span>
+#include <tuple>
+#include <type_traits>
 #include <utility>
 
 #include "cpu/sort/network-inl.hpp"
@@ -44,10 +46,8 @@ class Digit {
   /// Has from half of `wanted` buckets to all of them, and at least two. Places outside the bounds, which
   /// must differ, go to the first and the last.
   Digit(Bounds<Word> bounds, Index wanted)
-      : bounds_(bounds),
-        wanted_(std::max<Index>(wanted, 4)),
-        up_(std::countl_zero(bounds.high - bounds.low)) {
-    cut((bounds.high - bounds.low) << up_ >> (kBits - 32));
+      : bounds_(bounds), up_(std::countl_zero(bounds.high - bounds.low)) {
+    cut((bounds.high - bounds.low) << up_ >> (kBits - 32), std::max<Index>(wanted, 4));
   }
 
   Index buckets() const { return buckets_; }
@@ -59,7 +59,9 @@ class Digit {
   Word lowest(Index bucket) const { return bounds_.low + (static_cast<Word>(bucket << shift_) >> up_); }
 
   /// Whether a bucket and this many more bits of the fraction tell all places apart.
-  bool is_exact_with(int bits) const { return !evened_ && kBits - up_ <= std::min(32 - shift_ + bits, 32); }
+  bool is_exact_with(int bits) const {
+    return !evened_ && scale_ == Scale::places && kBits - up_ <= std::min(32 - shift_ + bits, 32);
+  }
 
   /// Whether a sample shows no part of the range to be twice as crowded as the mean.
   bool suits(std::span<const Word> sample) const {
@@ -72,6 +74,26 @@ class Digit {
     for (Index i = 0; i < count; ++i) ++counts[(found[i] >> shift_) * scale >> 32];
     // Where buckets are fewer than parts, each is a part. The constant allows for chance.
     return std::ranges::max(counts) <= 3 * count / (2 * std::min(kParts, buckets_)) + 10;
+  }
+
+  /// Takes to cutting the values between `bounds` evenly, if they are floating-point and that suits the
+  /// sample.
+  bool cut_by_value(const KeyOrder<Word>& order, Bounds<Word> bounds, Index wanted,
+                    std::span<const Word> sample) {
+    if (order.flip == 0 || bounds.low == bounds.high) return false;
+    // Just short of 2^31, whatever the rounding.
+    constexpr Real kLargest = 0x1p31 - 0x1p11;
+    const Real extent = value_at(order, bounds.high) - value_at(order, bounds.low);
+    if (!std::isnormal(extent) || !std::isnormal(kLargest / extent)) return false;
+    const auto by_place = std::tuple(bounds_, shift_, buckets_, scale_);
+    order_ = order;
+    stretch_ = kLargest / extent;
+    bounds_ = bounds;
+    scale_ = Scale::values;
+    cut(~0u, std::max<Index>(wanted, 4));
+    if (suits(sample)) return true;
+    std::tie(bounds_, shift_, buckets_, scale_) = by_place;
+    return false;
   }
 
   /// Whether sampled keys share a bucket so much more often than chance would have it that some must be
@@ -88,8 +110,8 @@ class Digit {
   }
 
   /// Makes the buckets about equally full for keys like those of `sample`, which has kCentreSamples or more
-  /// and is reordered.
-  void even_out(std::span<Word> sample) {
+  /// and is reordered. Tags need the fraction to be `fine`, far below its bucket.
+  void even_out(std::span<Word> sample, Index wanted, bool fine) {
     const Index size = std::ssize(sample);
     const int linear_up = up_;
     Index company = count_cells(sample);
@@ -97,11 +119,11 @@ class Digit {
     // be.
     if (company > size / kCrowdedOneIn) {
       centre_ = densest(sample.first(kCentreSamples));
-      logarithmic_ = true;
+      scale_ = Scale::logarithms;
       up_ = std::countl_zero(logarithm(bounds_.high, centre_) - logarithm(bounds_.low, centre_));
       const Index linear_company = std::exchange(company, count_cells(sample));
       if (2 * company > linear_company) {
-        logarithmic_ = false;
+        scale_ = Scale::places;
         up_ = linear_up;
         company = count_cells(sample);
       }
@@ -119,8 +141,8 @@ class Digit {
       start += width;
     }
     evened_ = true;
-    wanted_ = std::max(wanted_, kLeastEvenedBuckets);
-    cut((start << 16) - 1);
+    fine_ = fine;
+    cut((start << 16) - 1, std::max(wanted, kLeastEvenedBuckets));
   }
 
   /// `out` is aligned, and has room for `count` rounded up to whole vectors.
@@ -129,19 +151,29 @@ class Digit {
     const Word low = bounds_.low;
     const Word high = bounds_.high;
     const int up = up_;
-    if (logarithmic_) {
+    if (scale_ == Scale::logarithms) {
       const Word centre = centre_;
       const std::uint32_t least = logarithm(low, centre);
       for (Index i = 0; i < count; ++i)
         out[i] = (logarithm(clamp(places[i], low, high), centre) - least) << up;
+    } else if (scale_ == Scale::values) {
+      const KeyOrder<Word> order = order_;
+      const Real least = value_at(order, low);
+      const Real stretch = stretch_;
+      for (Index i = 0; i < count; ++i) {
+        const Real distance = value_at(order, clamp(places[i], low, high)) - least;
+        out[i] = static_cast<std::uint32_t>(static_cast<std::int32_t>(distance * stretch)) << 1;
+      }
     } else {
       for (Index i = 0; i < count; ++i) out[i] = (clamp(places[i], low, high) - low) << up >> (kBits - 32);
     }
-    for (Index i = 0; evened_ && i < count; i += kLanes)
-      hn::Store(evened(hn::Load(Words(), out + i)), Words(), out + i);
+    if (evened_) fine_ ? look_up<true>(out, count) : look_up<false>(out, count);
   }
 
  private:
+  enum class Scale { places, values, logarithms };
+  using Real = std::conditional_t<sizeof(Word) == 4, float, double>;
+
   static constexpr int kBits = 8 * sizeof(Word);
   /// One cell for each sign and exponent of a float64.
   static constexpr int kMostCellBits = 12;
@@ -165,6 +197,10 @@ class Digit {
     return places[best + kHeld / 2];
   }
 
+  static HWY_INLINE Real value_at(const KeyOrder<Word>& order, Word place) {
+    return std::bit_cast<Real>(order.bits(place));
+  }
+
   static HWY_INLINE Word clamp(Word place, Word low, Word high) {
     const Word above = place > low ? place : low;
     return above < high ? above : high;
@@ -181,16 +217,23 @@ class Digit {
     return (size ^ sign) - sign;
   }
 
-  HWY_INLINE Vector evened(Vector fraction) const {
+  template <bool kFine>
+  HWY_INLINE void look_up(std::uint32_t* fractions, Index count) const {
     const Words d;
-    const Vector cell = hn::GatherIndex(
-        d, cells_, hn::BitCast(hn::RebindToSigned<Words>(), hn::ShiftRightSame(fraction, 32 - cell_bits_)));
-    const Vector width = hn::And(cell, hn::Set(d, 0xffff));
-    // The bits within the cell are multiplied in two halves, so that nothing overflows.
-    const Vector within = hn::ShiftLeftSame(fraction, cell_bits_);
-    const Vector upper = hn::Mul(hn::ShiftRight<16>(within), width);
-    const Vector lower = hn::ShiftRight<16>(hn::Mul(hn::And(within, hn::Set(d, 0xffff)), width));
-    return hn::Add(hn::Sub(cell, width), hn::Add(upper, lower));
+    const Vector cell_bits = hn::Set(d, cell_bits_);
+    const Vector other_bits = hn::Set(d, 32 - cell_bits_);
+    const Vector low_half = hn::Set(d, 0xffff);
+    for (Index i = 0; i < count; i += kLanes) {
+      const Vector fraction = hn::Load(d, fractions + i);
+      const Vector cell =
+          hn::GatherIndex(d, cells_, hn::BitCast(hn::RebindToSigned<Words>(), fraction >> other_bits));
+      const Vector width = hn::And(cell, low_half);
+      // The bits within the cell are multiplied in two halves, so that nothing overflows.
+      const Vector within = fraction << cell_bits;
+      Vector evened = hn::Add(hn::AndNot(low_half, cell), hn::Mul(hn::ShiftRight<16>(within), width));
+      if (kFine) evened = hn::Add(evened, hn::ShiftRight<16>(hn::Mul(hn::And(within, low_half), width)));
+      hn::Store(evened, d, fractions + i);
+    }
   }
 
   /// Counts the sample into `cells_`, and returns how many of its keys are in the cell of an average one.
@@ -204,119 +247,24 @@ class Digit {
     return squares / std::ssize(sample);
   }
 
-  void cut(std::uint32_t largest_fraction) {
-    shift_ = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(largest_fraction / wanted_)));
+  void cut(std::uint32_t largest_fraction, Index wanted) {
+    shift_ = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(largest_fraction / wanted)));
     buckets_ = Index{largest_fraction >> shift_} + 1;
   }
 
   Bounds<Word> bounds_;
-  Index wanted_;
   int up_;  ///< The shift that brings the range's top bit to the top.
   int shift_ = 0;
   Index buckets_ = 0;
   bool evened_ = false;
-  bool logarithmic_ = false;
+  bool fine_ = false;
+  Scale scale_ = Scale::places;
+  KeyOrder<Word> order_;  ///< This and the next are for Scale::values.
+  Real stretch_ = 0;
   Word centre_ = 0;
   int cell_bits_ = kMostCellBits;
   std::uint32_t cells_[1 << kMostCellBits];  ///< Once evened: each cell's start, above its width.
 };
-
-/// Keeps the compiler from gathering values into a vector only to take them out again.
-HWY_INLINE Index scalar(Index value) {
-  asm("" : "+r"(value));
-  return value;
-}
-
-/// Consecutive keys with their digits.
-template <class Word>
-struct Batch {
-  static constexpr Index kRoom = kBatchKeys + kSlotsAhead;
-
-  HWY_ALIGN std::uint32_t fractions[kRoom] = {};
-  /// Past `size`, those of keys that are soon to come, or else of any keys, for prefetching.
-  HWY_ALIGN std::uint32_t buckets[kRoom] = {};
-  HWY_ALIGN Word buffer[kRoom];
-  const Word* places = nullptr;
-  Index begin = 0;
-  Index size = 0;
-
-  /// Moves on to the keys from `first`, and says whether any come before `end`.
-  HWY_INLINE bool read(const KeyOrder<Word>& order, const Digit<Word>& digit, const Word* keys, Index first,
-                       Index end) {
-    if (first >= end) return false;
-    begin = first;
-    size = std::min(kBatchKeys, end - first);
-    const Index count = std::min(kRoom, end - first);
-    places = places_of(order, keys + first, count, buffer);
-    digit.fractions(places, count, fractions);
-    const int shift = digit.shift();
-    for (Index i = 0; i < count; i += kLanes) {
-      const Vector bucket = hn::ShiftRightSame(hn::Load(Words(), fractions + i), shift);
-      hn::Store(hn::Min(bucket, hn::Set(Words(), digit.buckets() - 1)), Words(), buckets + i);
-    }
-    return true;
-  }
-
-  /// Calls `group(i, buckets)` for the keys in order, with the buckets of a few keys from `i` on. A load may
-  /// wait until the addresses of all earlier stores are known, so a group should load all it can before it
-  /// stores.
-  ///
-  /// In ordered keys each would wait for the one before. So where kLineKeys in a row share a bucket,
-  /// `line(i)` may take them all, and says whether it did. Unless `fetched` is null, its keys `ahead` of
-  /// these are prefetched.
-  template <class Group, class Line>
-  HWY_INLINE void for_each(Source<Word> fetched, Index ahead, Group group, Line line) const {
-    const Index count = size;
-    const Index coming = begin + ahead;
-    Index i = 0;
-    for (; i + kLineKeys <= count; i += kLineKeys) {
-      if (fetched.keys != nullptr) fetch<kLineKeys>(fetched, coming + i);
-      if (is_one_bucket(i) && line(i)) continue;
-#pragma GCC unroll 16
-      for (Index first = i; first < i + kLineKeys; first += kGroupKeys) {
-        std::array<Index, kGroupKeys> own;
-#pragma GCC unroll 16
-        for (Index k = 0; k < kGroupKeys; ++k) own[k] = scalar(buckets[first + k]);
-        group(first, own);
-      }
-    }
-    for (; i < count; ++i) group(i, std::array<Index, 1>{buckets[i]});
-  }
-
- private:
-  HWY_INLINE bool is_one_bucket(Index first) const {
-    const Words d;
-    auto same = hn::Eq(hn::Load(d, buckets + first), hn::Set(d, buckets[first]));
-    for (Index i = kLanes; i < kLineKeys; i += kLanes) {
-      same = hn::And(same, hn::Eq(hn::Load(d, buckets + first + i), hn::Set(d, buckets[first])));
-    }
-    return hn::AllTrue(d, same);
-  }
-};
-
-/// Sets `counts` to how many of a segment's keys each bucket gets.
-template <class Word>
-HWY_NOINLINE void count_digits(const KeyOrder<Word>& order, const Digit<Word>& digit, const Word* keys,
-                               Segment segment, std::uint32_t* counts) {
-  // Alternate keys have counters of their own, so that in skewed keys each waits less for the last.
-  std::uint32_t others[kMostBuckets];
-  std::fill_n(counts, digit.buckets(), 0);
-  std::fill_n(others, digit.buckets(), 0);
-  Batch<Word> batch;
-  for (Index first = segment.begin; batch.read(order, digit, keys, first, segment.end); first += kBatchKeys) {
-    batch.for_each(
-        {keys}, kInputBytesAhead / sizeof(Word),
-        [&]<std::size_t kCount>(Index /*first*/, const std::array<Index, kCount>& buckets) HWY_ATTR {
-#pragma GCC unroll 16
-          for (std::size_t k = 0; k < kCount; ++k) ++(k % 2 == 0 ? counts : others)[buckets[k]];
-        },
-        [&](Index i) HWY_ATTR {
-          counts[batch.buckets[i]] += kLineKeys;
-          return true;
-        });
-  }
-  for (Index b = 0; b < digit.buckets(); ++b) counts[b] += others[b];
-}
 
 }  // namespace fairspeed::sort::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -17,7 +17,7 @@
 #include <numeric>
 #include <vector>
 
-#include "cpu/sort/digit-inl.hpp"
+#include "cpu/sort/batch-inl.hpp"
 #include "cpu/sort/few_values-inl.hpp"
 #include "cpu/sort/leaves-inl.hpp"
 #include "cpu/sort/tags-inl.hpp"
@@ -66,28 +66,39 @@ class InCache {
       from = as_source(spare_);
     }
     const Index size = segment.size();
-    Digit<Word> digit(bounds, std::min(2 * size / (kMeanLeafVectors * kLanes), kMostBuckets));
+    const Index wanted = std::min(2 * size / (kMeanLeafVectors * kLanes), kMostBuckets);
+    // A leaf holds twice as many half-words.
+    const bool may_halve =
+        kSortsHalves && !uses_tags(output_) && Digit<Word>(bounds, wanted / 2).is_exact_with(16);
+    Digit<Word> digit(bounds, may_halve ? wanted / 2 : wanted);
     if (size >= kLeastEvenedKeys) {
       Word sample[kTestedSamples + kMostSamples];
       const std::span<Word> tested(sample, std::min(size / 16, kTestedSamples));
       draw_sample(order_, from.keys, segment, tested);
-      const bool suits = digit.suits(tested);
+      const bool suits = digit.suits(tested) || digit.cut_by_value(order_, bounds, wanted, tested);
       bool lumpy = !suits || digit.is_lumpy(tested);
       if (lumpy && output_.payload == nullptr &&
           sort_by_counting<Word>(order_, tested, from.keys, output_.keys, segment)) {
         return {};
       }
+      if constexpr (sizeof(Word) == 4) {
+        if (!suits && !uses_tags(output_) && size <= kUnevenNetworkVectors * kLanes) {
+          sort_by_network_alone(order_, from.keys + segment.begin, output_.keys + segment.begin, size,
+                                memory_);
+          return {};
+        }
+      }
       if (!suits) {
         const std::span<Word> more(sample + kTestedSamples, std::min(size / 32 + 64, kMostSamples));
         draw_sample(order_, from.keys, {segment.begin + 1, segment.end}, more);
-        digit.even_out(more);
+        digit.even_out(more, wanted, uses_tags(output_));
         lumpy = digit.is_lumpy(tested);
       }
       count_first_ |= lumpy;
     }
     if constexpr (sizeof(Word) == 4) {
       if constexpr (kSortsHalves) {
-        if (!uses_tags(output_) && digit.is_exact_with(16)) {
+        if (may_halve && digit.is_exact_with(16)) {
           return sort_codes<std::uint16_t>(digit, from, segment, fetch_next);
         }
       }
@@ -118,7 +129,7 @@ class InCache {
       const T* const leaf = leaves.words + leaves.starts[b];
       const Index count = leaves.ends[b] - leaves.starts[b];
       const Word low = kHalves ? digit.lowest(b) : 0;
-      if (count > kLeafKeys) {
+      if (count > kLeafWords<T>) {
         for (Index i = 0; i < count; ++i) codes[done + i] = low + leaf[i];
         count > kLargeLeafKeys ? crowded.push_back({done, done + count})
                                : sort_large_leaf(codes + done, count);
@@ -200,6 +211,11 @@ class InCache {
     std::uint32_t* const starts = leaves.starts;
     std::uint32_t* const ends = leaves.ends;
     const bool counts_first = count_first_;
+    // Otherwise the first stores to each line of the leaves would wait for memory one after another.
+    if (std::exchange(cold_, false)) {
+      const Index used = counts_first ? segment.size() : segment.size() / count + kLineKeys;
+      for (Index b = 0; b < (counts_first ? 1 : count); ++b) fetch_all(leaves.words + b * kLeafRoom<T>, used);
+    }
     if (counts_first) {
       count_digits(order_, digit, from.keys, segment, ends);
     } else {
@@ -255,6 +271,7 @@ class InCache {
   Target<Word> spare_;
   std::uint32_t* memory_;
   bool stream_;
+  bool cold_ = true;
   bool count_first_ = false;  ///< The last segment was uneven, and so the next may well be.
 };
 

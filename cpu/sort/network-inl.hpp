@@ -52,6 +52,9 @@ HWY_INLINE V partners(V v) {
   }
 }
 
+/// Intel has one port for 512-bit minima and maxima, but two for logic: a ^ b ^ min(a, b) is the maximum.
+constexpr int kXorOfThree = 0x96;
+
 /// Orders each lane i with lane i ^ kXor.
 template <int kXor, class V>
 HWY_INLINE V order_lanes(V v) {
@@ -63,9 +66,7 @@ HWY_INLINE V order_lanes(V v) {
   if constexpr (kUpperWords == 0) {
     return V{_mm512_mask_max_epu16(least.raw, 0xaaaaaaaa, v.raw, other.raw)};
   } else {
-    // Intel has one port for 512-bit minima and maxima, but two for logic: v ^ other ^ least is the maximum.
     constexpr auto kUpperLanes = static_cast<__mmask16>(0xffff / ((1 << kUpperWords) + 1) << kUpperWords);
-    constexpr int kXorOfThree = 0x96;
     return V{_mm512_mask_ternarylogic_epi32(least.raw, kUpperLanes, v.raw, other.raw, kXorOfThree)};
   }
 #else
@@ -85,7 +86,11 @@ HWY_INLINE V order_lanes(V v) {
 template <class V>
 HWY_INLINE void order_vectors(V& first, V& second) {
   const V least = hn::Min(first, second);
+#if HWY_TARGET <= HWY_AVX3
+  second = V{_mm512_ternarylogic_epi32(least.raw, first.raw, second.raw, kXorOfThree)};
+#else
   second = hn::Max(first, second);
+#endif
   first = least;
 }
 

@@ -66,6 +66,11 @@ HWY_INLINE void fetch(const T* values) {
   for (Index i = 0; i < kCount; i += kLineBytes / sizeof(T)) __builtin_prefetch(values + i, 0, 2);
 }
 
+template <class T>
+HWY_INLINE void fetch_all(const T* values, Index count) {
+  for (Index i = 0; values != nullptr && i < count; i += kLineBytes / sizeof(T)) fetch<1>(values + i);
+}
+
 template <Index kCount, class Word>
 HWY_INLINE void fetch(Source<Word> from, Index position) {
   fetch<kCount>(from.keys + position);

@@ -38,6 +38,12 @@ constexpr Index kLeastStreamedKeys = 1 << 21;
 constexpr int kLeafVectors = 8;
 /// A leaf that is too large for that may have this many such parts.
 constexpr int kLargeLeafParts = 8;
+/// Bare 32-bit keys that fill up to this many vectors are sorted by a network alone, and uneven ones up to
+/// the next.
+constexpr Index kNetworkVectors = 512;
+constexpr Index kUnevenNetworkVectors = 2048;
+/// The buffers of up to this many keys are prefetched at the start.
+constexpr Index kMostFetchedKeys = 1 << 15;
 /// Bare keys with up to this many values are counted, at one comparison for each key and value.
 constexpr Index kMostCountedValues = 32;
 /// Digits are chosen so that the mean leaf is at most this many vectors, and chance seldom overfills one.

@@ -18,7 +18,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "cpu/sort/digit-inl.hpp"
+#include "cpu/sort/batch-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace fairspeed::sort::HWY_NAMESPACE {
@@ -46,7 +46,7 @@ class Staging {
     // Copies, which the compiler knows that no store can change.
     const std::uint32_t mask = staged_ - 1;
     Word* const records = records_;
-    Batch<Word> batch;
+    Batch<Word, kSlotsAhead> batch;
     std::uint32_t positions[kBatchKeys];
     for (Index first = run.begin; batch.read(order, digit_, from.keys, first, run.end); first += kBatchKeys) {
       const Word* const keys = from.keys + first;

@@ -113,8 +113,12 @@ struct Sorter {
     const Bounds<Word> bounds = bounds_of(from.keys, segment, sample);
     if (bounds.low == bounds.high) return {};
     const Index bytes = segment.size() * sizeof(Word);
-    Digit<Word> digit(bounds, std::clamp(2 * bytes / kBucketBytes, kLeastMemoryBuckets, kMostMemoryBuckets));
-    if (!digit.suits(sample)) digit.even_out(sample);
+    const Index wanted = std::clamp(2 * bytes / kBucketBytes, kLeastMemoryBuckets, kMostMemoryBuckets);
+    Digit<Word> digit(bounds, wanted);
+    Bounds<Word> sampled;
+    sampled.include(sample.data(), std::ssize(sample));
+    if (!digit.suits(sample) && !digit.cut_by_value(order, sampled, wanted, sample))
+      digit.even_out(sample, wanted, false);
     return partition_by(digit, from, segment, to);
   }
 
@@ -150,10 +154,22 @@ template <class Word>
 void sort_all(const KeyOrder<Word>& order, const Sort::Buffers& buffers, Target<Word> spare,
               const Scratch<std::uint32_t>& thread_memory) {
   const Index n = buffers.keys.size();
-  if (Presorted<Word>(order, buffers.input<Word>(), buffers.output<Word>(), n).move()) return;
-  Sorter<Word>{
-      order, buffers.output<Word>(), spare, thread_memory.data(), thread_memory.size() / thread_count(), n}
-      .sort(buffers.input<Word>(), {0, n});
+  const Source<Word> from = buffers.input<Word>();
+  const Target<Word> to = buffers.output<Word>();
+  if (n <= kMostFetchedKeys) {
+    fetch_all(from.keys, n);
+    fetch_all(from.payload, n);
+    fetch_all(to.keys, n);
+    fetch_all(to.payload, n);
+  }
+  if (Presorted<Word>(order, from, to, n).move()) return;
+  if constexpr (sizeof(Word) == 4) {
+    if (to.payload == nullptr && n <= kNetworkVectors * kLanes) {
+      return sort_by_network_alone(order, from.keys, to.keys, n, thread_memory.data());
+    }
+  }
+  Sorter<Word>{order, to, spare, thread_memory.data(), thread_memory.size() / thread_count(), n}.sort(from,
+                                                                                                      {0, n});
 }
 
 constexpr auto& sort_narrow = sort_all<std::uint32_t>;

@@ -180,6 +180,15 @@ TEST_P(TypedSorters, HandleNanInfinitiesZerosAndExtremes) {
   }
 }
 
+// Their range, or its inverse, is more than the type holds.
+TEST_P(TypedSorters, HandleEvenValuesThatAreHugeOrTiny) {
+  const auto share = [](std::uint64_t bits) { return 2 * Random::to_unit_interval(bits) - 1; };
+  for (const double size : {3e38, 1e38, 1e-28, 1e-41}) {
+    expect_shape_sorted(kRadixKeys,
+                        [&](std::uint64_t bits) { return static_cast<float>(size * share(bits)); });
+  }
+}
+
 // A sample sees only the common values.
 TEST_P(TypedSorters, HandleRareKeysAmongAFewValues) {
   expect_shape_sorted(kRadixKeys,
