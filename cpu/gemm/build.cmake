@@ -25,3 +25,6 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   fairspeed_add_eigen(avx2 -mavx2 -mfma)
   fairspeed_add_eigen(avx512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma)
 endif()
+
+# Its loops are unrolled by hand. -O3 would only duplicate their branches, which takes half as long again to compile.
+set_source_files_properties(gemm/engines.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)

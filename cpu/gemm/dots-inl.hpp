@@ -83,8 +83,9 @@ class DotEngine {
     const T* const a = block.a + row * block.a_stride;
     const T* const b = block.b + column * block.b_stride;
     simd::VectorOf<S> sums[kHeight * kWide];
+#pragma GCC unroll 8
     for (auto& sum : sums) sum = hn::Zero(d);
-    const auto add = [&](Index l, Index count) HWY_ATTR {
+    const auto add = [&](Index l, Index count) FAIRSPEED_INLINE_LAMBDA {
 #pragma GCC unroll 4
       for (int r = 0; r < kHeight; ++r) {
         cpu::prefetch_to_l2(a + r * block.a_stride + l + ahead);

@@ -134,7 +134,8 @@ class PanelEngine {
   HWY_INLINE void fetch_far_ahead(Index row) const {
     const auto fetch = []<class E>(const E* first, Index count) HWY_ATTR {
       constexpr Index kLine = kLineBytes / sizeof(E);
-      for (Index i = 0; i < count; i += kLine) __builtin_prefetch(first + kLeastFetchedBytes / sizeof(E) + i);
+      for (Index i = 0; i < count; i += kLine)
+        cpu::prefetch_to_l1(first + kLeastFetchedBytes / sizeof(E) + i);
     };
     const Index rows = std::min(Tiles::kRows, block_.rows - row);
     fetch(block_.a + row * block_.a_stride, rows * block_.depth);

@@ -14,6 +14,7 @@ constexpr double kBytesPerRun = 256;
 constexpr double kCyclesPerTask = 200;
 /// To set other threads to work and wait for them, from cold caches.
 constexpr double kCyclesPerFork = 12000;
+constexpr double kCyclesPerRootOfThreads = 4000;
 /// The last thread ends about this share of a task after the others.
 constexpr double kStraggle = 0.2;
 constexpr Index kMostTasksPerThread = 4;
@@ -81,18 +82,30 @@ class Planner {
   double cycles_of(const Extent& task) const {
     const auto entries = static_cast<double>(round_up(task.rows, engine_.row_multiple) *
                                              round_up(task.columns, engine_.column_multiple));
+    // A is read again for each block across B.
+    Plan blocks{.task = task};
+    size_blocks(blocks);
+    const auto passes = static_cast<double>(ceil_div(task.columns, blocks.block_width));
     return kCyclesPerTask + entries * static_cast<double>(task.depth) / engine_.rate +
-           reading(task.rows, task.depth, sizes_.k, place_.factor_bytes) +
+           passes * reading(task.rows, task.depth, sizes_.k, place_.factor_bytes) +
            reading(task.depth, task.columns, sizes_.n, place_.factor_bytes) +
            reading(task.rows, task.columns, sizes_.n, place_.sum_bytes);
   }
 
+  static double forking(Index threads) {
+    return kCyclesPerFork + kCyclesPerRootOfThreads * std::sqrt(threads);
+  }
+
   double cycles_of(const Plan& plan) const {
     const auto waves = static_cast<double>(ceil_div(count(plan), place_.threads));
-    const double multiplying = kCyclesPerFork + (waves + kStraggle) * cycles_of(plan.task);
+    const double multiplying =
+        forking(std::min(count(plan), place_.threads)) + (waves + kStraggle) * cycles_of(plan.task);
     if (plan.tasks.depth == 1) return multiplying;
-    const double adding = reading(sizes_.batch * plan.tasks.depth, sizes_.m * sizes_.n, 0, place_.sum_bytes);
-    return multiplying + std::min(adding, kCyclesPerFork + adding / static_cast<double>(place_.threads));
+    // Each copy of C is written back, and then read by another core.
+    const double adding =
+        2 * reading(sizes_.batch * plan.tasks.depth, sizes_.m * sizes_.n, 0, place_.sum_bytes);
+    return multiplying +
+           std::min(adding, forking(place_.threads) + adding / static_cast<double>(place_.threads));
   }
 
   void size_blocks(Plan& plan) const {
@@ -125,7 +138,7 @@ class Planner {
 
   /// Large products are shared by the strip, so that a slow core delays nobody.
   Plan shared_plan(const Plan& otherwise) const {
-    if (place_.threads == 1 || otherwise.tasks.depth > 1 || sizes_.batch > place_.threads) return otherwise;
+    if (place_.threads == 1 || sizes_.batch > place_.threads) return otherwise;
     Plan plan = cut({1, 1, 1});
     // Each thread packs its own columns of B and rows of A, which is least work if its share of C is square.
     const double share = static_cast<double>(sizes_.m * sizes_.n) / static_cast<double>(place_.threads);
@@ -139,7 +152,8 @@ class Planner {
     const double cycles_per_entry = static_cast<double>(plan.block_depth) / engine_.rate;
     const double strip_cycles = static_cast<double>(engine_.strip_rows * plan.block_width) * cycles_per_entry;
     const bool large = sizes_.m >= 16 * plan.rows_worth_joining && sizes_.n > engine_.panel_columns &&
-                       strip_cycles >= kCyclesPerFork / 2 && share * cycles_per_entry >= 40 * kCyclesPerFork;
+                       strip_cycles >= kCyclesPerFork / 2 &&
+                       share * cycles_per_entry >= 12 * forking(place_.threads);
     return large ? plan : otherwise;
   }
 

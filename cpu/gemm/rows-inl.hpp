@@ -71,7 +71,7 @@ class RowEngine {
 #pragma GCC unroll 8
       for (int w = 0; w < kWords; ++w) factors[r][w] = hn::Set(d, words[w]);
     }
-    const auto add = [&](Index j, Index count, Index depth) HWY_ATTR {
+    const auto add = [&](Index j, Index count, Index depth) FAIRSPEED_INLINE_LAMBDA {
       simd::VectorOf<S> sums[kHeight];
 #pragma GCC unroll 2
       for (int r = 0; r < kHeight; ++r) {

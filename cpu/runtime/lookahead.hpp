@@ -9,8 +9,17 @@
 
 namespace fairspeed::cpu {
 
-/// Into L2, since what streams through L1 would push the line out again.
-inline void prefetch_to_l2(const void* line) { __builtin_prefetch(line, 0, 2); }
+// GCC drops a call to a function that only prefetches, unless the function seems to have an effect.
+inline void prefetch_to_l1(const void* line) {
+  __builtin_prefetch(line);
+  asm volatile("");
+}
+
+/// For lines that what streams through L1 would push out again before their use.
+inline void prefetch_to_l2(const void* line) {
+  __builtin_prefetch(line, 0, 2);
+  asm volatile("");
+}
 
 /// For a kernel that reads a block in bands of a few rows, each from left to right. That is the fastest way
 /// through memory: the core's own prefetcher follows every row of a band.
@@ -26,9 +35,10 @@ class Bands {
         later_(kRows * (columns >= kLead ? 1 : ceil_div(kLead, columns)) * stride) {}
 
   /// Fetches a line of each row further along the band, or past its end in a later band.
-  void fetch_ahead(const T* band, Index column) const {
+  [[gnu::always_inline]] void fetch_ahead(const T* band, Index column) const {
     const T* const first = band + column + lead_ + (column + lead_ < columns_ ? 0 : later_ - columns_);
-    for (Index row = 0; row < kRows; ++row) __builtin_prefetch(first + row * stride_);
+#pragma GCC unroll 8
+    for (Index row = 0; row < kRows; ++row) prefetch_to_l1(first + row * stride_);
   }
 
  private:
@@ -71,11 +81,13 @@ class LineWalk {
     pace_ = pace;
   }
 
-  void step() {
+  [[gnu::always_inline]] void step() {
     if (rows_ == 0) return;
     std::intptr_t line = line_;
     for (Index left = pace_; left > 0; --left) {
-      for (Index way = 0; way < kWays && way < ways_; ++way) {
+#pragma GCC unroll 4
+      for (Index way = 0; way < kWays; ++way) {
+        if (way == ways_) break;
         prefetch_to_l2(
             reinterpret_cast<const void*>(line + way * apart_));  // NOLINT(performance-no-int-to-ptr)
       }
@@ -104,7 +116,7 @@ class LineWalk {
 
 /// A walk for each of a product's three matrices.
 struct Lookahead {
-  void step() {
+  [[gnu::always_inline]] void step() {
     a.step();
     b.step();
     c.step();

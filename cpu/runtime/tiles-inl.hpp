@@ -163,18 +163,22 @@ struct VectorTiles {
         }
       }
     }
-    Sum* c = tile.c;
+    Sum* const c = tile.c;
     const Index c_stride = tile.c_stride;
-    const Index last = tile.columns - (kWide - 1) * kLanes;
-    const bool add = tile.add;
-#pragma GCC unroll 16
-    for (int r = 0; r < kHeight; ++r, c += c_stride) {
-#pragma GCC unroll 16
-      for (int v = 0; v < kWide; ++v) {
-        const Index count = v < kWide - 1 ? kLanes : last;
-        if (add) sums[r][v] = hn::Add(sums[r][v], load_first(d, c + v * kLanes, count));
-        store_first(sums[r][v], d, c + v * kLanes, count);
+    const Lanes<Sum> last(tile.columns - (kWide - 1) * kLanes);
+    if (tile.add) {
+#pragma GCC unroll 32
+      for (int i = 0; i < kHeight * kWide; ++i) {
+        const Sum* const from = c + i / kWide * c_stride + i % kWide * kLanes;
+        auto& sum = sums[i / kWide][i % kWide];
+        sum = hn::Add(sum, i % kWide < kWide - 1 ? hn::LoadU(d, from) : last.load(from));
       }
+    }
+#pragma GCC unroll 32
+    for (int i = 0; i < kHeight * kWide; ++i) {
+      Sum* const to = c + i / kWide * c_stride + i % kWide * kLanes;
+      const auto sum = sums[i / kWide][i % kWide];
+      i % kWide < kWide - 1 ? hn::StoreU(sum, d, to) : last.store(sum, to);
     }
   }
 };

@@ -24,6 +24,9 @@
 #include "common/core/narrow_float.hpp"
 #include "cpu/runtime/lookahead.hpp"
 
+/// For the body of a loop that is written once, and used both for whole vectors and for the last.
+#define FAIRSPEED_INLINE_LAMBDA HWY_ATTR __attribute__((always_inline))
+
 HWY_BEFORE_NAMESPACE();
 namespace fairspeed::cpu::HWY_NAMESPACE {
 
@@ -37,6 +40,21 @@ constexpr Index kLanesOf = hn::MaxLanes(hn::ScalableTag<T>());
 template <class T>
 using PerWord = hn::Rebind<T, hn::ScalableTag<float>>;
 
+// For targets without masks. These stay out of line, or they would be most of the code.
+template <class D>
+HWY_NOINLINE hn::Vec<D> load_through_copy(D d, const void* from, Index count) {
+  hn::TFromD<D> lanes[hn::MaxLanes(D())] = {};
+  std::memcpy(lanes, from, count * sizeof *lanes);
+  return hn::LoadU(d, lanes);
+}
+
+template <class D>
+HWY_NOINLINE void store_through_copy(hn::Vec<D> values, D d, void* to, Index count) {
+  hn::TFromD<D> lanes[hn::MaxLanes(D())];
+  hn::StoreU(values, d, lanes);
+  std::memcpy(to, lanes, count * sizeof *lanes);
+}
+
 /// The first `count` lanes, which may be more than there are or none, and zeros in the rest.
 template <class D>
 HWY_INLINE hn::Vec<D> load_first(D d, const void* from, Index count) {
@@ -47,9 +65,7 @@ HWY_INLINE hn::Vec<D> load_first(D d, const void* from, Index count) {
 #if HWY_TARGET == HWY_AVX3
   return hn::MaskedLoad(hn::FirstN(d, count), d, lanes);
 #else
-  hn::TFromD<D> padded[kLanes] = {};
-  std::memcpy(padded, from, count * sizeof *lanes);
-  return hn::LoadU(d, padded);
+  return load_through_copy(d, from, count);
 #endif
 }
 
@@ -62,11 +78,31 @@ HWY_INLINE void store_first(hn::Vec<D> values, D d, void* to, Index count) {
 #if HWY_TARGET == HWY_AVX3
   hn::BlendedStore(values, hn::FirstN(d, count), d, lanes);
 #else
-  hn::TFromD<D> all[kLanes];
-  hn::StoreU(values, d, all);
-  std::memcpy(to, all, count * sizeof *lanes);
+  store_through_copy(values, d, to, count);
 #endif
 }
+
+/// The first lanes of a vector, from one to all, for many loads and stores.
+template <class T>
+class Lanes {
+ public:
+#if HWY_TARGET == HWY_AVX3
+  explicit HWY_INLINE Lanes(Index count) : mask_(hn::FirstN(kTag, count)) {}
+  HWY_INLINE VectorOf<T> load(const T* from) const { return hn::MaskedLoad(mask_, kTag, from); }
+  HWY_INLINE void store(VectorOf<T> values, T* to) const { hn::BlendedStore(values, mask_, kTag, to); }
+
+ private:
+  hn::Mask<hn::ScalableTag<T>> mask_;
+#else
+  explicit HWY_INLINE Lanes(Index count) : count_(count) {}
+  HWY_INLINE VectorOf<T> load(const T* from) const { return load_first(kTag, from, count_); }
+  HWY_INLINE void store(VectorOf<T> values, T* to) const { store_first(values, kTag, to, count_); }
+
+ private:
+  Index count_;
+#endif
+  static constexpr hn::ScalableTag<T> kTag{};
+};
 
 struct FormatDefaults {
   /// A factor is the sum of this many parts, each of which has words of its own.
@@ -116,7 +152,7 @@ struct Dense : FormatDefaults {
     return hn::BitCast(hn::ScalableTag<S>(), load_first(hn::ScalableTag<Bits>(), p, count));
   }
   static HWY_INLINE VectorOf<S> across(const T* p, Index stride, Index rows, Index count, int /*plane*/) {
-    const auto row = [&](Index r) HWY_ATTR {
+    const auto row = [&](Index r) FAIRSPEED_INLINE_LAMBDA {
       const auto bits = load_first(PerWord<Bits>(), r < rows ? p + r * stride : p, r < rows ? count : 0);
       return hn::PromoteTo(PerWord<std::uint32_t>(), bits);
     };
@@ -200,7 +236,8 @@ template <class F>
 HWY_INLINE void pack_left(const typename F::Element* from, Index count, typename F::Sum* HWY_RESTRICT to) {
   constexpr Index kLanes = kLanesOf<typename F::Sum>;
   constexpr Index kWhole = kLanes * F::kPack;
-  const auto pack = [&](Index l, Index left) HWY_ATTR {
+  const auto pack = [&](Index l, Index left) FAIRSPEED_INLINE_LAMBDA {
+#pragma GCC unroll 2
     for (int plane = 0; plane < F::kPlanes; ++plane, to += kLanes) {
       hn::Store(F::along(from + l, left, plane), hn::ScalableTag<typename F::Sum>(), to);
     }
@@ -237,14 +274,16 @@ HWY_NOINLINE void pack_right(const typename F::Element* from, Index stride, Inde
         panel += to.apart;
       }
       if (j % (kLineBytes / sizeof *band) == 0) bands.fetch_ahead(band, j);
-      const auto pack = [&](Index w, Index height, Index count) HWY_ATTR {
+      const auto pack = [&](Index w, Index height, Index count) FAIRSPEED_INLINE_LAMBDA {
         const auto* const row = band + (height > 0 ? w * F::kPack * stride : 0) + j;
+#pragma GCC unroll 2
         for (int plane = 0; plane < F::kPlanes; ++plane) {
           hn::Store(F::across(row, stride, height, count, plane), d,
                     panel + (plane * kLanes + w) * to.width + v);
         }
       };
       if (left >= Bands::kRows && j + kLanes <= columns) {
+#pragma GCC unroll 8
         for (Index w = 0; w < kWords; ++w) pack(w, F::kPack, kLanes);
       } else {
         const Index words = std::min(kWords, to.words - word);
