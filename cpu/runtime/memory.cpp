@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <atomic>
 #include <cstring>
 #include <new>
 #include <numeric>
@@ -33,9 +34,20 @@ Allocation from_heap(std::size_t bytes) {
   return {block, [](void* owned) { ::operator delete(owned, kAlignment); }};
 }
 
+// A core tells a load from earlier stores by the low 20 bits of their physical addresses. Between two arrays that
+// both start on a huge page, a plain loop would stall at every element, and take five times as long as it does
+// in ordinary memory. So each block starts at another page.
+Index next_stagger() {
+  constexpr Index kPages = 256;
+  constexpr Index kStep = 37;
+  static std::atomic<Index> blocks = 0;
+  return blocks++ * kStep % kPages * kPage;
+}
+
 // Maps one huge page more than is needed, so that an aligned range fits. The spare part is never touched.
 Allocation from_huge_pages(std::size_t bytes) {
-  const auto used = static_cast<std::size_t>(round_up(static_cast<Index>(bytes), kHugePage));
+  const Index stagger = next_stagger();
+  const auto used = static_cast<std::size_t>(round_up(stagger + static_cast<Index>(bytes), kHugePage));
   const std::size_t mapped = used + kHugePage;
   void* mapping = mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapping == MAP_FAILED) return nullptr;
@@ -43,7 +55,7 @@ Allocation from_huge_pages(std::size_t bytes) {
   std::size_t space = mapped;
   std::align(kHugePage, used, start, space);
   madvise(start, used, MADV_HUGEPAGE);
-  return {start, [mapping, mapped](void*) { munmap(mapping, mapped); }};
+  return {static_cast<std::byte*>(start) + stagger, [mapping, mapped](void*) { munmap(mapping, mapped); }};
 }
 
 void for_pieces(Team& team, std::size_t bytes, Index piece, FunctionRef<void(Index, Index)> body) {

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstring>
 #include <future>
+#include <set>
 #include <thread>
 
 #include "common/core/machine.hpp"
@@ -99,6 +100,18 @@ TEST_P(AnyDevice, RefusesAnAbsurdAllocationAndCarriesOn) {
   EXPECT_GT(device->free_bytes(), 0u);
   EXPECT_NO_THROW(queue->wake());
 }
+
+#ifndef __SANITIZE_ADDRESS__
+TEST(HostDevice, StartsLargeBlocksAtDifferentPlacesInAMegabyte) {
+  std::vector<Allocation> blocks;
+  std::set<std::uintptr_t> places;
+  for (int i = 0; i < 20; ++i) {
+    blocks.push_back(test::platform().host().allocate(1 << 20));
+    places.insert(reinterpret_cast<std::uintptr_t>(blocks.back().get()) % (1 << 20));
+  }
+  EXPECT_EQ(places.size(), blocks.size());
+}
+#endif
 
 TEST_P(AnyDevice, PassesOnTheWorksException) {
   EXPECT_THROW(queue->execute([] { throw Skipped("no"); }), Skipped);
