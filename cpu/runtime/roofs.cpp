@@ -23,7 +23,8 @@ constexpr int kBarriers = 200;
 constexpr Index kCacheMultiple = 8;
 constexpr Index kLeastBytes = Index{512} << 20;
 constexpr Index kMostBytes = Index{1} << 30;
-constexpr Index kPiece = 256 * kStreamMultiple;  // Long enough for the prefetchers, short enough to balance.
+// Long enough for the prefetchers, short enough to balance. Its streams must not lie a power of two apart.
+constexpr Index kPiece = 268 * kStreamMultiple;
 
 // One thread reads this share of the arrays, which the last pass of all threads has left outside the caches.
 constexpr Index kOneThreadOneIn = 8;

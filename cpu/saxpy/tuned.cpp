@@ -21,11 +21,12 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Floats in a task: long enough for the prefetchers, short enough to balance.
-constexpr Index kLongestPiece = 1 << 18;
-/// Shorter arrays are cut finer, in multiples of this, so that every thread has work.
-constexpr Index kShortestPiece = 1 << 12;
 constexpr Index kParts = 4;
+/// Short arrays are cut in multiples of this, so that every thread has work. Parts that were a power of two
+/// apart would contend for the same sets of the caches.
+constexpr Index kShortestPiece = kParts * 73 * kLineFloats;
+/// Floats in a task: long enough for the prefetchers, short enough to balance.
+constexpr Index kLongestPiece = 59 * kShortestPiece;
 constexpr Index kAhead = 16 * kLineFloats;
 
 void add_piece(const float* x, float* y, Index count) {
