@@ -44,7 +44,7 @@ target_link_libraries(fairspeed-readers-tests PRIVATE fairspeed-image-codecs Lib
 list(TRANSFORM FAIRSPEED_CHOSEN_WORKLOADS REPLACE ".+" "workloads/\\0/*.cpp" OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 if(sources)
-  fairspeed_add_tests(workload 8 ${sources} workloads/input_sets_test.cpp)
+  fairspeed_add_tests(workload 8 ${sources} workloads/input_sets_test.cpp workloads/presets_test.cpp)
   set_target_properties(fairspeed-workload-tests PROPERTIES UNITY_BUILD OFF)
   get_property(problems GLOBAL PROPERTY FAIRSPEED_MODULES)
   list(FILTER problems INCLUDE REGEX "^fairspeed-workloads-")

@@ -28,6 +28,43 @@ TEST(Params, WhatIsNotAnIntegerIsRefused) {
   }
 }
 
+TEST(Params, AnyIntegerReadsBackInEachSpelling) {
+  const Random random(7);
+  for (Index i = 0; i < 500; ++i) {
+    const Index number = 1 + random.below(2 * i, Index{1} << 20);
+    const Index power = random.below(2 * i + 1, 53);
+    const std::string digits = std::to_string(number);
+    EXPECT_EQ(parse_integer(digits, "n"), number);
+    EXPECT_EQ(parse_integer(digits + "k", "n"), 1000 * number);
+    EXPECT_EQ(parse_integer(digits + "Mi", "n"), number << 20);
+    EXPECT_EQ(parse_integer(digits + "e3", "n"), 1000 * number);
+    EXPECT_EQ(parse_integer("2^" + std::to_string(power), "n"), Index{1} << power);
+  }
+}
+
+TEST(Params, AnyTextGivesValuesWithinTheLimitsOrAnInputError) {
+  constexpr std::string_view kSigns = "0123456789012..,,^e-+kMi _";
+  const Random random(8);
+  int accepted = 0;
+  for (Index i = 0; i < 4000; ++i) {
+    std::string text;
+    for (Index k = 0; k <= i % 8; ++k) text += kSigns[random.below(8 * i + k, kSigns.size())];
+    for (const Value& kind : {Value(Index{1}), Value(1.0)}) {
+      const ParamSpec spec{.name = "n", .initial = kind, .min = 1, .max = 1e6};
+      try {
+        for (const Value& value : parse_values(spec, text)) {
+          EXPECT_EQ(value.index(), kind.index()) << text;
+          EXPECT_THAT(parse_values(spec, to_string(value)), ElementsAre(value)) << text;
+        }
+        ++accepted;
+      } catch (const InputError& error) {
+        EXPECT_THAT(error.what(), testing::Not(testing::HasSubstr("\n")));
+      }
+    }
+  }
+  EXPECT_GT(accepted, 500);
+}
+
 TEST(Params, ValuesAreHeldToTheirLimitsAndChoices) {
   const ParamSpec size{.name = "n", .initial = Index{1}, .min = 1, .max = 8};
   const ParamSpec type{.name = "dtype", .initial = "f32", .choices = {"f32", "f64"}};

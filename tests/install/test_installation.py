@@ -25,6 +25,9 @@ def main_job(shell, compile_plugin, statuses, tmp_path):
         assert list((tmp_path / "report").glob("*.html"))
         assert "Lee" in shell(program, "claims", "lee2010-search", env=clean)
         assert "cpu/tuned" in shell(f"{program}-bench", "search", "--benchmark_list_tests", env=clean)
+        sides = ["--cpu=echo sum 3", "--cpu=expr 3", "--same=(3)", "--budget=0.1"]
+        shell(program, "programs", *sides, "--out=p.json", env=clean)
+        assert all(found == {"ok"} for found in statuses("p.json").values())
 
         shell(program, "new", "blur", "--dir=blur", env=clean)
         compile_plugin("blur", "blur/build", "-DFAIRSPEED_CUDA=OFF")
@@ -76,6 +79,8 @@ def test_pip_install_from_git_with_a_pair_scaffolded_in_the_tree(
 
     program = tmp_path / "venv/bin/fairspeed"
     main_job(program)
+    shell(program, "run", "core", "--budget=0.02", "--out=core.json")
+    assert statuses("core.json")["cpu/tuned"] == {"ok"}
     script = "import fairspeed; print(set(fairspeed.run('demo', n=100, budget=0.02).frame()['status']))"
     assert shell(pip[0], "-c", script).strip() == "{'ok'}"
     faults = [f"--plugin={build}/lib/fairspeed-tests/libplanted.so", "--once", "--out=faults.json"]
