@@ -10,24 +10,24 @@ namespace {
 
 using testing::HasSubstr;
 
-class Scans : public testing::TestWithParam<std::string> {
+class PrefixSums : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override { FAIRSPEED_SKIP_WITHOUT(GetParam()); }
 };
 
-INSTANTIATE_TEST_SUITE_P(CpuScan, Scans, testing::Values("cpu"));
-INSTANTIATE_TEST_SUITE_P(CudaScan, Scans, testing::Values("cuda"));
+INSTANTIATE_TEST_SUITE_P(CpuScan, PrefixSums, testing::Values("cpu"));
+INSTANTIATE_TEST_SUITE_P(CudaScan, PrefixSums, testing::Values("cuda"));
 
-TEST_P(Scans, HandleSizesAroundVectorsAndTiles) {
+TEST_P(PrefixSums, HandleSizesAroundVectorsAndTiles) {
   expect_sizes_added("scan", GetParam(), {1, 2, 15, 16, 17, 257, 4096, 8191, 8192, 8193, 65'537});
 }
 
-TEST_P(Scans, HandleMoreTilesThanOneLookBackCovers) {
+TEST_P(PrefixSums, HandleMoreTilesThanOneLookBackCovers) {
   if (small_tests_only()) GTEST_SKIP() << "a large case";
   expect_sizes_added("scan", GetParam(), {GetParam() == "cpu" ? 1'000'003 : 20'000'003});
 }
 
-TEST_P(Scans, HandleAwkwardFiles) { expect_awkward_files_added("scan", GetParam()); }
+TEST_P(PrefixSums, HandleAwkwardFiles) { expect_awkward_files_added("scan", GetParam()); }
 
 TEST(Scan, RejectsOneSumThatIsOffByABitOrIsNan) {
   for (const Index i : {0, 65'536, 99'999}) {
