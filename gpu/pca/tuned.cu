@@ -61,7 +61,8 @@ __device__ void start(const FoldedRow biases, Values (&units)[kHidden]) {
   }
 }
 
-__device__ void spread(const FoldedRow row, const Values& input, Values (&units)[kHidden]) {
+/// `input` is a copy, since through a reference the compiler reads it from memory one float at a time.
+__device__ void spread(const FoldedRow row, const Values input, Values (&units)[kHidden]) {
 #pragma unroll
   for (int unit = 0; unit < kHidden; ++unit) {
 #pragma unroll
