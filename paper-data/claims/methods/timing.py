@@ -22,10 +22,15 @@ def warm_median(work: Work, rounds: int) -> float:
 
 
 def as_ipython(work: Work) -> float:
-    """%timeit: the mean of seven runs, each of as many tens of calls as take a fifth of a second."""
+    """%timeit: the mean of seven runs, each of as many tens of calls as take a fifth of a second.
+
+    A call of over two seconds is timed just once, so any warm-up that it needs must come first.
+    """
     loops = 1
-    while timeit.timeit(work, number=loops) < 0.2:
+    while (seconds := timeit.timeit(work, number=loops)) < 0.2:
         loops *= 10
+    if loops == 1 and seconds > 2:
+        return seconds
     return statistics.mean(timeit.repeat(work, number=loops, repeat=7)) / loops
 
 
