@@ -40,9 +40,14 @@ int main() {
     check(cub::DeviceScan::InclusiveSum(scratch.data, bytes, values.data, values.data, ELEMENT_COUNT));
     check(cudaDeviceSynchronize());
   };
-  values.upload(given.data());
+  const auto restore = [&] {
+    values.upload(given.data());
+    // A copy from pageable memory may return before its last part has arrived.
+    check(cudaDeviceSynchronize());
+  };
+  restore();
   on_gpu();
-  const double gpu = mean_seconds(5, on_gpu, [&] { values.upload(given.data()); });
+  const double gpu = mean_seconds(5, on_gpu, restore);
   values.download(gpu_sums.data());
   require(cpu_sums == gpu_sums, "the CPU's and the GPU's answers differ");
   report(cpu, gpu);
