@@ -1,5 +1,5 @@
-// The inclusive prefix sum of ELEMENT_COUNT 64-bit integers, in place: two passes on every core against CUB. Each is
-// the mean of five calls after a warm-up, and the values are restored outside the clock.
+// The inclusive prefix sum of ELEMENT_COUNT 64-bit integers, in place: two passes on every core against CUB.
+// Each is the mean of five calls after a warm-up, and the values are restored outside the clock.
 #include <omp.h>
 
 #include <cstdint>

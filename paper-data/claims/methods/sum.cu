@@ -1,5 +1,5 @@
-// The sum of ELEMENT_COUNT ones in f32: std::accumulate, or with OpenMP a reduction loop, against CUB with its one
-// number copied back. Each is the mean of many calls.
+// The sum of ELEMENT_COUNT ones in f32: std::accumulate, or with OpenMP a reduction loop, against CUB with
+// its one number copied back. Each is the mean of many calls.
 #include <cmath>
 #include <cub/device/device_reduce.cuh>
 #include <numeric>
@@ -37,6 +37,7 @@ int main() {
   on_gpu();
   const double gpu = mean_seconds(1000, on_gpu);
   // A running sum of ones in f32 stops growing at 2^24, as the source says, so only the GPU's must be whole.
-  require(std::abs(gpu_total / ELEMENT_COUNT - 1) < 1e-3 && cpu_total >= std::fmin(ELEMENT_COUNT, 1 << 24), "a sum is wrong");
+  require(std::abs(gpu_total / ELEMENT_COUNT - 1) < 1e-3 && cpu_total >= std::fmin(ELEMENT_COUNT, 1 << 24),
+          "a sum is wrong");
   report(cpu, gpu);
 }
