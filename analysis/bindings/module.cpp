@@ -216,6 +216,11 @@ void bind_statistics(py::module_& module) {
   module.def("ratio_of",
              [](const Seconds& a, const Counts& a_counts, const Seconds& b, const Counts& b_counts,
                 double confidence) { return to_python(ratio_of({a, a_counts}, {b, b_counts}, confidence)); });
+  module.def("repeatable_interval", [](const Seconds& a, const Seconds& b) {
+    const auto interval = repeatable_ratio({a, {}}, {b, {}}).interval;
+    return interval ? std::optional(std::pair(interval->low, interval->high)) : std::nullopt;
+  });
+  module.def("is_telling_load", is_telling_load);
 }
 
 void bind_layout(py::module_& module) {

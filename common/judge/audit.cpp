@@ -182,9 +182,12 @@ void wide_interval(const Comparison& comparison, Findings& found) {
 
 bool is_above_roof(const Measurement& row) { return row.roof_share > kRoofMargin; }
 
+bool is_telling_load(double other_cores, int cores) {
+  return other_cores > std::max(kLeastSharedCores, kSharedShare * cores);
+}
+
 bool was_shared(const Measurement& row, const CpuInfo& cpu) {
-  return row.host_load &&
-         row.host_load->other_cores > std::max(kLeastSharedCores, kSharedShare * cpu.cores_usable);
+  return row.host_load && is_telling_load(row.host_load->other_cores, cpu.cores_usable);
 }
 
 bool was_slowed(const Measurement& row) { return row.host_load && row.host_load->slowdown > kSlowed; }

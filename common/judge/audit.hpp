@@ -22,6 +22,8 @@ std::vector<Warning> audit_row(const Measurement& row);
 /// True past the margin within which a measured roof is itself uncertain.
 bool is_above_roof(const Measurement& row);
 
+/// Whether other work on so many of the cores is enough to change a result.
+bool is_telling_load(double other_cores, int cores);
 /// Other processes or guests took a telling share of the CPUs while the row's case was timed.
 bool was_shared(const Measurement& row, const CpuInfo& cpu);
 /// The CPUs did a fixed job much more slowly then than at their best.

@@ -1,8 +1,7 @@
 """How much of the factor between two programs survives each fairer way of counting."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeAlias
 
 from fairspeed import _core
 from fairspeed.model.fields import ProgramRung
@@ -14,23 +13,18 @@ from fairspeed.programs.gpu_times import GpuTime, gpu_times
 OWN, WAITED, COPIES, PROCESS, CORES = "own", "waited", "copies", "process", "cores"
 AT_MOST, AT_LEAST = "at most", "at least"
 
-# The interval of the ratio of two entrants' medians, for these samples of theirs.
-Intervals: TypeAlias = Callable[
-    [Entrant, list[float], Entrant, list[float]], tuple[float | None, float | None]
-]
-
 _BUSY_SHARE = 0.9
 
 
-def rungs(cpus: Sequence[Entrant], gpu: Entrant, machine: Machine, intervals: Intervals) -> list[ProgramRung]:
+def rungs(cpus: Sequence[Entrant], gpu: Entrant, machine: Machine) -> list[ProgramRung]:
     """All are `ok`. Each rung takes the CPU program that is fastest by its way of counting."""
     timed = [cpu for cpu in cpus if cpu.own_seconds]
     by_timer = min(timed, key=lambda cpu: cpu.own_seconds or 0, default=None)
     by_process = min(cpus, key=lambda cpu: cpu.median)
     waited, copied = gpu_times(gpu)
-    process = _process(by_process, gpu, intervals)
+    process = _process(by_process, gpu)
     by_timers = [
-        _own(by_timer, gpu, intervals),
+        _own(by_timer, gpu),
         _corrected(WAITED, "with the GPU's work waited for", by_timer, waited),
         _corrected(COPIES, "with copies", by_timer, copied),
     ]
@@ -42,8 +36,9 @@ def _rung(name: str, label: str, cpu: Entrant | None, over: float | None, under:
     return ProgramRung(name, label, factor, "", None, None, cpu.contender if cpu else "", over, under, "")
 
 
-def _with_interval(rung: ProgramRung, interval: tuple[float | None, float | None]) -> ProgramRung:
-    return replace(rung, low=interval[0], high=interval[1])
+def _with_interval(rung: ProgramRung, over: list[float], under: list[float]) -> ProgramRung:
+    low, high = _core.repeatable_interval(over, under) or (None, None)
+    return replace(rung, low=low, high=high)
 
 
 def _times(rung: ProgramRung) -> str:
@@ -53,7 +48,7 @@ def _times(rung: ProgramRung) -> str:
     return f"{_core.factor(rung.factor)} ({times}{interval})"
 
 
-def _own(cpu: Entrant | None, gpu: Entrant, intervals: Intervals) -> ProgramRung:
+def _own(cpu: Entrant | None, gpu: Entrant) -> ProgramRung:
     rung = _rung(OWN, "by their own timers", cpu, cpu.own_seconds if cpu else None, gpu.own_seconds)
     if cpu is None or rung.factor is None:
         if not gpu.own and not gpu.no_timer:
@@ -61,7 +56,7 @@ def _own(cpu: Entrant | None, gpu: Entrant, intervals: Intervals) -> ProgramRung
         side = "GPU" if cpu else "CPU"
         return replace(rung, note=f"The {side} program's timer gave no time above zero.")
     if all(cpu.own_samples) and all(gpu.own_samples):
-        rung = _with_interval(rung, intervals(cpu, cpu.own_samples, gpu, gpu.own_samples))
+        rung = _with_interval(rung, cpu.own_samples, gpu.own_samples)
     note = f"By the programs' own timers, the speedup is {_times(rung)}."
     for side, one in (("CPU", cpu), ("GPU", gpu)):
         if one.timer_outlasts_process:
@@ -84,9 +79,9 @@ def _corrected(name: str, label: str, cpu: Entrant | None, time: GpuTime) -> Pro
     return replace(rung, note=note)
 
 
-def _process(cpu: Entrant, gpu: Entrant, intervals: Intervals) -> ProgramRung:
+def _process(cpu: Entrant, gpu: Entrant) -> ProgramRung:
     rung = _rung(PROCESS, "process against process", cpu, cpu.median, gpu.median)
-    rung = _with_interval(rung, intervals(cpu, cpu.seconds, gpu, gpu.seconds))
+    rung = _with_interval(rung, cpu.seconds, gpu.seconds)
     note = f"From the start of each process to its end, the speedup is {_times(rung)}"
     if rung.low is None or rung.high is None:
         note += f", from {len(gpu.seconds)} runs, too few for an interval"

@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from fairspeed import _core
 from fairspeed.harness import program
@@ -122,17 +121,10 @@ def _entrants(plan: Plan, point: Point, machine: Machine) -> list[Entrant]:
 
 def _add_case(document: Json, entrants: list[Entrant], point: Point, plan: Plan, machine: Machine) -> None:
     audits = {entrant: audit(entrant, entrants, machine) for entrant in entrants}
-    rows = {entrant: row(entrant, audits[entrant], point.params, plan) for entrant in entrants}
-    document["measurements"] += rows.values()
-
-    def intervals(cpu: Entrant, over: list[float], gpu: Entrant, under: list[float]) -> tuple[Any, Any]:
-        pair = [rows[cpu] | {"seconds": over}, rows[gpu] | {"seconds": under, "trace": None}]
-        speedup = _analysed(document | {"measurements": pair, "programs": None}).speedups[0]
-        return speedup.low, speedup.high
-
+    document["measurements"] += [row(entrant, audits[entrant], point.params, plan) for entrant in entrants]
     cpus = [entrant for entrant in entrants if entrant.ok and not entrant.on_gpu]
     for gpu in (entrant for entrant in entrants if entrant.ok and entrant.on_gpu and cpus):
-        steps = rungs(cpus, gpu, machine, intervals)
+        steps = rungs(cpus, gpu, machine)
         words = summary(steps, gpu, audits, plan, machine)
         ladder = ProgramLadder(plan.name, point.params, gpu.contender, steps, words)
         document["programs"]["ladders"].append(asdict(ladder))

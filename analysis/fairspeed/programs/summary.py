@@ -9,8 +9,6 @@ from fairspeed.programs.audit import NOT_ON_GPU, UNOPTIMISED
 from fairspeed.programs.entrant import Entrant
 from fairspeed.programs.plan import Plan
 
-_SHARED_SHARE = 0.1
-_LEAST_SHARED_CORES = 0.25
 _ROOFS = {"bandwidth": "memory bandwidth", "f32": "f32 arithmetic"}
 
 
@@ -33,7 +31,7 @@ def summary(
         for warning in warnings
         if warning.code in (NOT_ON_GPU, UNOPTIMISED) and (entrant is gpu or entrant.contender in names)
     ]
-    if (others := gpu.other_cores or 0) > max(_LEAST_SHARED_CORES, _SHARED_SHARE * machine.cpu.cores_usable):
+    if _core.is_telling_load(others := gpu.other_cores or 0, machine.cpu.cores_usable):
         doubts.append(f"Other work kept {others:.1f} cores busy meanwhile, which favours the GPU program.")
     failed = [f"{one.contender} failed, and is left out." for one in audits if not (one.ok or one.on_gpu)]
     sentences = [f"{opening}.", checked, *doubts, *failed, *(rung.note for rung in rungs)]
