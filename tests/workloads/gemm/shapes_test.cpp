@@ -68,7 +68,10 @@ TEST_P(Shapes, Batches) {
 }
 
 TEST_P(Shapes, EnoughToFillACard) {
-  if (small_tests_only() || device_ != "cuda") GTEST_SKIP() << "large cases, for CUDA";
+  if (device_ != "cuda") GTEST_SKIP() << "large cases, for CUDA";
+  // About the least that takes Hopper's kernel for i8, so that the sanitizer sees it.
+  if (dtype_ == "i8" || dtype_ == "bf16") expect_shapes({"m=2048 n=2048 k=1024"});
+  if (small_tests_only()) return;
   expect_shapes({"m=2001 n=2044 k=1100", "m=3999 n=4001 k=37", "m=4096 n=4096 k=320", "m=1100 n=1400 k=3001",
                  "m=640 n=520 k=1000 batch=13", "m=16 n=8192 k=2048", "m=64 n=64 k=2^17",
                  "m=2^16 n=16 k=96"});
