@@ -18,7 +18,8 @@ def swept(tmp_path_factory):
 
 def test_a_sweep_is_measured_written_and_loaded(swept, cli):
     results, out = swept
-    assert [case.params for case in results.cases] == [{"n": n, "queries": 1024} for n in (1000, 4000)]
+    rest = {"queries": 1024, "dist": "uniform", "dtype": "u32"}
+    assert [case.params for case in results.cases] == [{"n": n, **rest} for n in (1000, 4000)]
     assert all(row.status == "ok" and len(row.seconds) >= 3 for row in results.measurements)
     assert fairspeed.load(out).to_dict() == results.to_dict()
     assert cli("show", out).stdout.strip() == str(results)
@@ -68,7 +69,7 @@ def test_input_files(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"size": 5}, "^parameter: 'size' is not one of: n, queries"),
+        ({"size": 5}, "^parameter: 'size' is not one of: dist, dtype, n, queries"),
         ({"n": "abc"}, "not a number"),
         ({"n": []}, "not a number"),
         ({"n": -1}, "outside the limits"),
