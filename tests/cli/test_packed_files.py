@@ -37,6 +37,11 @@ def test_keys_in_an_npz(saved, tmp_path, save):
     assert saved("sort", "keys.npz")["sorted"].tolist() == [7, 19, 40]
 
 
+def test_long_doubles_that_f64_would_round_are_refused(cli, tmp_path):
+    np.save(tmp_path / "keys.npy", 1 + np.array([2**-60, 0], np.longdouble))
+    assert "--set dtype=f64" in cli("run", "sort", "--input=keys.npy", status=2).stderr
+
+
 @pytest.mark.parametrize("layout", ["csr", "csc", "coo"])
 def test_a_scipy_matrix(saved, tmp_path, layout):
     scipy.sparse.save_npz(tmp_path / "a.npz", MATRIX.asformat(layout))

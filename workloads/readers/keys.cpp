@@ -5,6 +5,19 @@
 #include "common/core/error.hpp"
 
 namespace fairspeed {
+namespace {
+
+bool is_exact_in_f64(const NpyFile& file) {
+  std::vector<double> keys(file.elements());
+  try {
+    file.read(std::span(keys), Rounding::exact, NonFinite::kept);
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+}  // namespace
 
 std::string key_type_of(const NpyFile& file) {
   const int bits = 8 * file.element_bytes();
@@ -15,6 +28,8 @@ std::string key_type_of(const NpyFile& file) {
     return fmt::format("{}{}", file.kind() == NpyFile::Kind::signed_integer ? 'i' : 'u', std::max(bits, 32));
   }
   if (bits == 32 || bits == 64) return fmt::format("f{}", bits);
+  // No GPU has long doubles, and these lose nothing as f64.
+  if (bits > 64 && is_exact_in_f64(file)) return "f64";
   throw InputError(
       fmt::format("{0}: holds float{1}, but keys have 32 or 64 bits; to time them as float{2}, add "
                   "--set dtype=f{2}",
