@@ -39,6 +39,11 @@ foreach(name IN LISTS folders)
   fairspeed_add_tests(${name} 1 ${sources})
 endforeach()
 target_link_libraries(fairspeed-readers-tests PRIVATE fairspeed-image-codecs LibArchive::LibArchive ZLIB::ZLIB)
+# AddressSanitizer's dlopen does not search the caller's run path.
+find_library(ASSIMP_LIBRARY assimp)
+if(FAIRSPEED_SANITIZE AND ASSIMP_LIBRARY)
+  set_property(TEST readers-1 APPEND PROPERTY ENVIRONMENT FAIRSPEED_ASSIMP=${ASSIMP_LIBRARY})
+endif()
 
 # A workload's tests are in workloads/NAME/. They reuse names, so their files are not joined.
 list(TRANSFORM FAIRSPEED_CHOSEN_WORKLOADS REPLACE ".+" "workloads/\\0/*.cpp" OUTPUT_VARIABLE patterns)

@@ -27,4 +27,6 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 # Its loops are unrolled by hand. -O3 would only duplicate their branches, which takes half as long again to compile.
-set_source_files_properties(gemm/engines.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+if(NOT FAIRSPEED_SANITIZE)
+  set_source_files_properties(gemm/engines.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+endif()
