@@ -117,7 +117,8 @@ Contender make_contender(std::string name, Tier tier, Code code, Traits traits =
   if constexpr (requires { typename W::PlainElements; }) {
     if (plain) traits.types = W::PlainElements::all();
   }
-  const auto set_up = [code, plain](const Case& of, Views views, Context& context) -> std::unique_ptr<Instance> {
+  const auto set_up = [code, plain](const Case& of, Views views,
+                                    Context& context) -> std::unique_ptr<Instance> {
     const auto* problem = static_cast<const W*>(of.typed(typeid(W)));
     if (problem == nullptr) throw std::logic_error("written for another workload of the same name");
     if (plain) {

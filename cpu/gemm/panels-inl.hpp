@@ -134,8 +134,8 @@ class PanelEngine {
   HWY_INLINE void fetch_far_ahead(Index row) const {
     const auto fetch = []<class E>(const E* first, Index count) HWY_ATTR {
       constexpr Index kLine = kLineBytes / sizeof(E);
-      for (Index i = 0; i < count; i += kLine)
-        cpu::prefetch_to_l1(first + kLeastFetchedBytes / sizeof(E) + i);
+      constexpr Index kAhead = kLeastFetchedBytes / sizeof(E);
+      for (Index i = 0; i < count; i += kLine) cpu::prefetch_to_l1(first + kAhead + i);
     };
     const Index rows = std::min(Tiles::kRows, block_.rows - row);
     fetch(block_.a + row * block_.a_stride, rows * block_.depth);

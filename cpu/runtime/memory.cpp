@@ -34,9 +34,9 @@ Allocation from_heap(std::size_t bytes) {
   return {block, [](void* owned) { ::operator delete(owned, kAlignment); }};
 }
 
-// A core tells a load from earlier stores by the low 20 bits of their physical addresses. Between two arrays that
-// both start on a huge page, a plain loop would stall at every element, and take five times as long as it does
-// in ordinary memory. So each block starts at another page.
+// A core tells a load from earlier stores by the low 20 bits of their physical addresses. Between two arrays
+// that both start on a huge page, a plain loop would stall at every element, and take five times as long as
+// it does in ordinary memory. So each block starts at another page.
 Index next_stagger() {
   constexpr Index kPages = 256;
   constexpr Index kStep = 37;

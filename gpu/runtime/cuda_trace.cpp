@@ -53,7 +53,8 @@ std::vector<std::string> cupti_paths() {
   const char* const home = std::getenv("CUDA_HOME");
   for (const std::filesystem::path toolkit :
        {home != nullptr ? home : "/usr/local/cuda", FAIRSPEED_CUDA_TOOLKIT}) {
-    for (const char* folder : {"lib64", "lib", "extras/CUPTI/lib64"}) paths.push_back(toolkit / folder / name);
+    for (const char* folder : {"lib64", "lib", "extras/CUPTI/lib64"})
+      paths.push_back(toolkit / folder / name);
   }
   return paths;
 }

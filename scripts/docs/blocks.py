@@ -10,7 +10,7 @@ from fairspeed.advice.sources import survey_for
 from fairspeed.advice.worth import Questions
 from fairspeed.errors import InputError
 from fairspeed.model.edited import as_stored
-from fairspeed.model.records import CPU, RESIDENT, Measurement
+from fairspeed.model.records import CPU, Measurement
 from fairspeed.model.results import Case, Results
 from fairspeed.report import causes, findings
 from fairspeed.report.energy import energy_tables

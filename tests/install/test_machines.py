@@ -189,7 +189,7 @@ def test_each_card_met_gets_native_code(machine, card, earlier, expected):
         machine.driver("12.8", card)
     (machine.folder / "choose.cmake").write_text(
         f"cmake_minimum_required(VERSION 3.25)\ninclude({CHECKOUT}/cmake/cuda_architectures.cmake)\n"
-        'fairspeed_cuda_architectures(chosen nvcc-12.4)\n'
+        "fairspeed_cuda_architectures(chosen nvcc-12.4)\n"
         'fairspeed_use_all_of_hopper(chosen)\nmessage("${chosen}")'
     )
     command = [cmake, f"-DFAIRSPEED_CARDS={earlier}", "-P", machine.folder / "choose.cmake"]

@@ -5,8 +5,8 @@
 namespace fairspeed::test {
 namespace {
 
-// A card holds a case's buffers, and as much again for a contender's scratch. The host holds two sets of them, a
-// pinned one and scratch. What is left is for the driver and the system.
+// A card holds a case's buffers, and as much again for a contender's scratch. The host holds two sets of
+// them, a pinned one and scratch. What is left is for the driver and the system.
 TEST(Presets, FitAnEightGigabyteCardAndASixteenGigabyteHost) {
   for (const Workload* workload : registry().workloads()) {
     for (const auto& preset : {workload->presets.quick, workload->presets.standard}) {

@@ -55,7 +55,7 @@ def _entry(finding: Finding) -> Entry:
     trial = max(finding.trials, key=lambda trial: trial.evidence.fair[0].ratio)
     assert finding.claim.factor and trial.method
     evidence = trial.evidence
-    fair = (speedup and Factor.of_speedup(speedup) for speedup in (evidence.resident, evidence.included))
+    fair = (Factor.of_speedup(one) if one else None for one in (evidence.resident, evidence.included))
     factors = zip(
         _LOOKS, (_middle(finding.claim.factor), _middle(trial.method.same_method), *fair), strict=True
     )

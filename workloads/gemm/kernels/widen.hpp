@@ -14,7 +14,7 @@ FAIRSPEED_HOST_DEVICE inline float float_of_bits(std::uint32_t bits) {
 }
 
 template <class T>
-FAIRSPEED_HOST_DEVICE const T& widen(const T& value) {
+FAIRSPEED_HOST_DEVICE T widen(T value) {
   return value;
 }
 
