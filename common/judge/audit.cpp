@@ -187,7 +187,7 @@ bool is_telling_load(double other_cores, int cores) {
 }
 
 bool was_shared(const Measurement& row, const CpuInfo& cpu) {
-  return row.host_load && is_telling_load(row.host_load->other_cores, cpu.cores_usable);
+  return row.host_load && is_telling_load(row.host_load->other_cores.value_or(0), cpu.cores_usable);
 }
 
 bool was_slowed(const Measurement& row) { return row.host_load && row.host_load->slowdown > kSlowed; }
