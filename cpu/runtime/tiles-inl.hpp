@@ -64,6 +64,7 @@ struct PairDot {
 };
 
 // These are assembly, so that they need no Highway targets of their own, for which all would be built again.
+// Each works on a copy of the sum, since GCC keeps a whole array in memory if an operand is a member of it.
 #if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
 struct QuadDot {
   using Sum = std::int32_t;
@@ -73,11 +74,13 @@ struct QuadDot {
     return HWY_TARGET == HWY_AVX3 ? matrix_units().avx512_vnni : matrix_units().avx_vnni;
   }
   static HWY_INLINE void add(VectorOf<Sum> a, VectorOf<Sum> b, VectorOf<Sum>& sum) {
+    auto raw = sum.raw;
 #if HWY_TARGET == HWY_AVX3
-    asm("vpdpbusd %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+    asm("vpdpbusd %2, %1, %0" : "+v"(raw) : "v"(a.raw), "v"(b.raw));
 #else
-    asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum.raw) : "x"(a.raw), "x"(b.raw));
+    asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(raw) : "x"(a.raw), "x"(b.raw));
 #endif
+    sum.raw = raw;
   }
 };
 #endif
@@ -87,7 +90,9 @@ struct Bf16Dot {
   using Sum = float;
   static constexpr double kRate = 2;
   static HWY_INLINE void add(VectorOf<float> a, VectorOf<float> b, VectorOf<float>& sum) {
-    asm("vdpbf16ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+    auto raw = sum.raw;
+    asm("vdpbf16ps %2, %1, %0" : "+v"(raw) : "v"(a.raw), "v"(b.raw));
+    sum.raw = raw;
   }
 };
 #endif
