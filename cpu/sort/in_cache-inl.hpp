@@ -81,13 +81,7 @@ class InCache {
           sort_by_counting<Word>(order_, tested, from.keys, output_.keys, segment)) {
         return {};
       }
-      if constexpr (sizeof(Word) == 4) {
-        if (!suits && !uses_tags(output_) && size <= kUnevenNetworkVectors * kLanes) {
-          sort_by_network_alone(order_, from.keys + segment.begin, output_.keys + segment.begin, size,
-                                memory_);
-          return {};
-        }
-      }
+      if (!suits && sorts_by_network(from, segment)) return {};
       if (!suits) {
         const std::span<Word> more(sample + kTestedSamples, std::min(size / 32 + 64, kMostSamples));
         draw_sample(order_, from.keys, {segment.begin + 1, segment.end}, more);
@@ -105,6 +99,25 @@ class InCache {
       if (!uses_tags(output_)) return sort_codes<std::uint32_t>(digit, from, segment, fetch_next);
     }
     return sort_tags(digit, from, segment, fetch_next);
+  }
+
+  /// Sorts a segment that is too short to repay evening out a digit, and says whether it was.
+  bool sorts_by_network(Source<Word> from, Segment segment) const {
+    const Word* const keys = from.keys + segment.begin;
+    const Index size = segment.size();
+    if (size > kUnevenNetworkVectors * kLanes) return false;
+    if constexpr (sizeof(Word) == 4 || kSortsWideWords) {
+      if (output_.payload == nullptr) {
+        sort_by_network_alone(order_, keys, output_.keys + segment.begin, size, memory_);
+        return true;
+      }
+    }
+    if constexpr (sizeof(Word) == 4 && kSortsWideWords) {
+      order_by_network(order_, keys, size, memory_);
+      Tags(segment).gather<Word>(memory_, nullptr, from, output_, segment, false);
+      return true;
+    }
+    return false;
   }
 
   template <class T>

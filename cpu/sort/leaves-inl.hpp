@@ -14,15 +14,12 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "cpu/sort/network-inl.hpp"
+#include "cpu/sort/long_network-inl.hpp"
 #include "cpu/sort/policy.hpp"
-#include "workloads/sort/kernels/key_order.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace fairspeed::sort::HWY_NAMESPACE {
 
-template <class T>
-constexpr Index kLeafWords = kLeafVectors * sizeof(Vector) / sizeof(T);
 constexpr Index kLeafKeys = kLeafWords<std::uint32_t>;
 /// The distance between leaves whose sizes are not known: an odd number of vectors, to use all of L1's sets.
 template <class T>
@@ -74,50 +71,6 @@ HWY_INLINE void finish_leaf(const T* leaf, Index size, std::uint32_t low, std::u
 
 /// A leaf up to this large is merged from several networks' worth, sooner than it is cut again.
 constexpr Index kLargeLeafKeys = kLargeLeafParts * kLeafKeys;
-
-/// Orders each vector of `words` whose index lacks the bit `step` with the one that has it, or with
-/// kMirrored, with its mirror image among those 2 * `step`. Vectors past the end count as infinite.
-template <bool kMirrored>
-HWY_INLINE void order_apart(std::uint32_t* words, Index vectors, Index step) {
-  const Words d;
-  for (Index upper = step; upper < vectors; upper = (upper + 1) | step) {
-    const Index lower = upper ^ (kMirrored ? 2 * step - 1 : step);
-    Vector first = hn::Load(d, words + lower * kLanes);
-    Vector second = hn::Load(d, words + upper * kLanes);
-    if (kMirrored) second = hn::Reverse(d, second);
-    order_vectors(first, second);
-    hn::Store(first, d, words + lower * kLanes);
-    hn::Store(second, d, words + upper * kLanes);
-  }
-}
-
-/// Sorts any number of aligned words by the same network, of which registers hold a part at a time. `words`
-/// has room for a multiple of kLeafKeys.
-HWY_NOINLINE inline void sort_by_network(std::uint32_t* words, Index size) {
-  const Index padded = round_up(size, kLeafKeys);
-  const Index vectors = padded / kLanes;
-  std::fill(words + size, words + padded, ~0u);
-  for (Index i = 0; i < size; i += kLeafKeys) sort_leaf_of<kLeafVectors>(words + i, kLeafKeys, 0, words + i);
-  for (Index half = kLeafVectors; half < vectors; half *= 2) {
-    order_apart<true>(words, vectors, half);
-    for (Index step = half / 2; step >= kLeafVectors; step /= 2) order_apart<false>(words, vectors, step);
-    for (Index first = 0; first < padded; first += kLeafKeys) {
-      Vector v[kLeafVectors];
-      for (int i = 0; i < kLeafVectors; ++i) v[i] = hn::Load(Words(), words + first + i * kLanes);
-      merge_vectors<kLeafVectors>(v);
-      for (int i = 0; i < kLeafVectors; ++i) hn::Store(v[i], Words(), words + first + i * kLanes);
-    }
-  }
-}
-
-/// For bare keys. It makes more comparisons than dealing them first would, but suits any keys and has little
-/// code to fetch. `codes` is room for `sort_by_network`.
-HWY_NOINLINE inline void sort_by_network_alone(const KeyOrder<std::uint32_t> order, const std::uint32_t* from,
-                                               std::uint32_t* to, Index n, std::uint32_t* codes) {
-  for (Index i = 0; i < n; ++i) codes[i] = order.code(from[i]);
-  sort_by_network(codes, n);
-  for (Index i = 0; i < n; ++i) to[i] = order.bits(codes[i]);
-}
 
 /// Sorts up to kLargeLeafKeys words in place.
 HWY_NOINLINE inline void sort_large_leaf(std::uint32_t* leaf, Index size) {

@@ -27,6 +27,8 @@ constexpr int kLanesOf = hn::MaxLanes(hn::DFromV<V>());
 
 /// Half-words make a network shorter, but only AVX-512 has the masks and shuffles for them.
 constexpr bool kSortsHalves = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3;
+/// Only AVX-512 has the minimum of 64-bit words.
+constexpr bool kSortsWideWords = kSortsHalves;
 
 /// Gives lane i the value of lane i ^ kXor.
 template <int kXor, class V>
@@ -41,6 +43,10 @@ HWY_INLINE V partners(V v) {
     }
     if constexpr (kXor == 15) return partners<8>(partners<7>(v));
     return hn::Reverse(d, v);
+  } else if constexpr (sizeof(hn::TFromV<V>) == 8) {
+    if constexpr (kXor == 3) return hn::Reverse4(d, v);
+    if constexpr (kXor == 7) return hn::Reverse(d, v);
+    if constexpr (kXor % 4 != 3) return hn::BitCast(d, partners<2 * kXor>(hn::BitCast(Words(), v)));
   } else {
     if constexpr (kXor == 1) return hn::Shuffle2301(v);
     if constexpr (kXor == 2) return hn::Shuffle1032(v);

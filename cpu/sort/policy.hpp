@@ -38,8 +38,8 @@ constexpr Index kLeastStreamedKeys = 1 << 21;
 constexpr int kLeafVectors = 8;
 /// A leaf that is too large for that may have this many such parts.
 constexpr int kLargeLeafParts = 8;
-/// Bare 32-bit keys that fill up to this many vectors are sorted by a network alone, and uneven ones up to
-/// the next.
+/// Bare 32-bit keys that fill up to this many vectors are sorted by a network alone. So are uneven keys of
+/// any kind that the network takes, up to as many as the next would hold.
 constexpr Index kNetworkVectors = 512;
 constexpr Index kUnevenNetworkVectors = 2048;
 /// The buffers of up to this many keys are prefetched at the start.
