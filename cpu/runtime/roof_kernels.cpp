@@ -63,6 +63,18 @@ std::array<S, amx::kSide * amx::kSide> varied_words() {
   return words;
 }
 
+// The compiler must have the vector in a register, and can assume nothing of it afterwards.
+template <class V>
+HWY_INLINE void hide(V& vector) {
+  auto raw = vector.raw;
+#if HWY_ARCH_X86
+  asm volatile("" : "+v"(raw));
+#else
+  asm volatile("" : "+w"(raw));
+#endif
+  vector.raw = raw;
+}
+
 // These two return the products of words that they took.
 template <class Dot>
 Index burn_words(VectorTiles<Dot> /*tiles*/) {
@@ -75,12 +87,9 @@ Index burn_words(VectorTiles<Dot> /*tiles*/) {
 #pragma GCC unroll 32
     for (auto& chain : chains) {
       // Or the compiler would multiply once, and only add.
-#if HWY_ARCH_X86
-      asm volatile("" : "+v"(factor.raw));
-#else
-      asm volatile("" : "+w"(factor.raw));
-#endif
+      hide(factor);
       Dot::add(factor, factor, chain);
+      hide(chain);
     }
   }
 #pragma GCC unroll 32
