@@ -29,7 +29,7 @@ struct Kernel {
 
 /// For any card.
 Kernel with_mma(Index dim);
-/// Where `compiled_for_wgmma()`.
+/// Where `compiled_for_wgmma`.
 Kernel with_wgmma(Index dim);
 
 /// A block's tile of queries, against a part of the keys.

@@ -25,8 +25,9 @@ __global__ void merge_parts(const Heads all, const Parts parts) {
 class Tuned {
  public:
   Tuned(const Attention& problem, const Attention::Buffers& /*constants*/, Context& context)
-      : kernel_(problem.keys >= kLeastKeysForGroups && cuda::compiled_for_wgmma() ? with_wgmma(problem.dim)
-                                                                                  : with_mma(problem.dim)),
+      : kernel_(problem.keys >= kLeastKeysForGroups && cuda::compiled_for_wgmma(context)
+                    ? with_wgmma(problem.dim)
+                    : with_mma(problem.dim)),
         tiles_(problem.heads * ceil_div(problem.queries, kernel_.tile_queries)),
         parts_(cut_keys(problem.keys, kernel_.step_keys, tiles_,
                         kernel_.resident * cuda::attribute(cudaDevAttrMultiProcessorCount), kOverhead)),

@@ -176,7 +176,8 @@ bool suits_streams(const Sizes& sizes) { return sizes.m <= kMostRows || sizes.n 
 template <class T>
 Method<T> with_streams(const Sizes& sizes) {
   if (is_tiny(sizes)) {
-    return {{.parts = 1}, 0, [](Context& /*context*/) {
+    const Cuts whole{.parts = 1};
+    return {whole, 0, [](Context& /*context*/) {
               return [](const Product<T>& p, cudaStream_t stream) {
                 sum_entries<<<ceil_div(p.batch * p.m * p.n, kThreads), kThreads, 0, stream>>>(p);
               };

@@ -80,7 +80,7 @@ PricedCuts cut(const Sizes& sizes, const Costs& costs, int sum_bytes);
 
 template <class T>
 Method<T> cheapest(std::initializer_list<Method<T>> methods) {
-  return std::ranges::min(methods, {}, &Method<T>::cycles);
+  return std::min(methods, [](const Method<T>& a, const Method<T>& b) { return a.cycles < b.cycles; });
 }
 
 // The families of kernels, each in a file of its own.
@@ -95,7 +95,7 @@ Method<T> with_slabs(const Sizes& sizes);
 /// For narrow types, on any card.
 template <class T>
 Method<T> with_mma(const Sizes& sizes);
-/// For narrow types, where `compiled_for_wgmma()`.
+/// For narrow types, where `compiled_for_wgmma`.
 template <class T>
 Method<T> with_wgmma(const Sizes& sizes);
 

@@ -71,7 +71,7 @@ Method<BFloat16> with_widening(const Sizes& sizes) {
 }
 
 template <class T>
-Method<T> choose(const Sizes& sizes) {
+Method<T> choose(const Sizes& sizes, Context& context) {
   if (suits_streams(sizes)) return with_streams<T>(sizes);
   if constexpr (std::is_floating_point_v<T>) {
     return with_slabs<T>(sizes);
@@ -81,7 +81,7 @@ Method<T> choose(const Sizes& sizes) {
     }
     const double work = 1.0 * sizes.batch * sizes.m * sizes.n * sizes.k;
     const bool repays = sizeof(T) == 2 || (sizes.m >= kRowsWorthTransposing && work >= kWorkWorthTransposing);
-    return repays && cuda::compiled_for_wgmma() ? with_wgmma<T>(sizes) : with_mma<T>(sizes);
+    return repays && cuda::compiled_for_wgmma(context) ? with_wgmma<T>(sizes) : with_mma<T>(sizes);
   }
 }
 
@@ -89,7 +89,7 @@ template <class T>
 class Tuned {
  public:
   Tuned(const Gemm& problem, const Gemm::Buffers& /*constants*/, Context& context) {
-    const Method<T> method = choose<T>(problem.sizes());
+    const Method<T> method = choose<T>(problem.sizes(), context);
     parts_ = method.cuts.parts;
     launch_ = method.set_up(context);
     if (parts_ > 1) copies_ = context.allocate<Sum<T>>(parts_ * problem.batch * problem.m * problem.n);

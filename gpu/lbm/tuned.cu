@@ -50,9 +50,13 @@ struct alignas(kWidth * sizeof(float)) Pack {
 template <int kWidth>
 __device__ __forceinline__ void load(const float* from, float* to) {
   using Word = std::conditional_t<kWidth == 2, float2, float>;
-  const auto pack = __builtin_bit_cast(Pack<kWidth>, __ldg(reinterpret_cast<const Word*>(from)));
-#pragma unroll
-  for (int i = 0; i < kWidth; ++i) to[i] = pack.values[i];
+  const Word word = __ldg(reinterpret_cast<const Word*>(from));
+  if constexpr (kWidth == 2) {
+    to[0] = word.x;
+    to[1] = word.y;
+  } else {
+    to[0] = word;
+  }
 }
 
 /// `kWidth` divides n.

@@ -45,7 +45,8 @@ KernelInfo describe(cudaGraphNode_t node) {
     return value;
   };
   const char* symbol = nullptr;
-  call_driver<decltype(cuFuncGetName)>("cuFuncGetName", &symbol, launch.func);
+  // The driver may have this although the toolkit, before 12.3, does not declare it.
+  call_driver<CUresult(const char**, CUfunction)>("cuFuncGetName", &symbol, launch.func);
   const auto threads = static_cast<int>(launch.blockDimX * launch.blockDimY * launch.blockDimZ);
   int blocks = 0;
   call_driver<decltype(cuOccupancyMaxActiveBlocksPerMultiprocessor)>(

@@ -3,6 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include "common/core/contender.hpp"
 #include "common/core/element.hpp"
 #include "common/core/numbers.hpp"
 
@@ -13,7 +14,8 @@ void launch_nothing(cudaStream_t stream);
 /// The architecture, such as 75, whose PTX the current card's kernels were made from.
 int compiled_architecture();
 /// Whether that is sm_90a, the only one with wgmma.
-bool compiled_for_wgmma();
+/// Warns if the card has it but the build does not.
+bool compiled_for_wgmma(Context& context);
 
 /// Multiply-adds in registers on every multiprocessor, for float or double. Returns the number of operations.
 template <class T>

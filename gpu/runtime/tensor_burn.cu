@@ -71,11 +71,15 @@ double launch_products(cudaStream_t stream, void* scratch) {
 
 }  // namespace
 
-bool compiled_for_wgmma() {
+bool compiled_for_wgmma(Context& context) {
   void* address = nullptr;
   int built = 0;
   check(cudaGetSymbolAddress(&address, built_with_wgmma), "cudaGetSymbolAddress");
   check(cudaMemcpy(&built, address, sizeof built, cudaMemcpyDeviceToHost), "cudaMemcpy");
+  if (built == 0 && compiled_architecture() == 90) {
+    context.warn("held-back",
+                 "it lacks Hopper's wgmma instructions; build for sm_90a with CUDA 12.4 or later");
+  }
   return built != 0;
 }
 

@@ -11,8 +11,9 @@
 #include "common/core/narrow_float.hpp"
 #include "gpu/runtime/mma.cuh"
 
-// Device code that uses this file stands under this condition; the host asks `compiled_for_wgmma()`.
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+// Device code that uses this file stands under this condition; the host asks `compiled_for_wgmma`.
+// CUDA 12.0's assembler never finishes some of it.
+#if defined(__CUDA_ARCH_FEAT_SM90_ALL) && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1204
 #define FAIRSPEED_WGMMA 1
 #else
 #define FAIRSPEED_WGMMA 0

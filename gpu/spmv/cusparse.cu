@@ -199,7 +199,8 @@ class Cusparse {
       queue.mark();
     }
     queue.finish();
-    return std::ranges::min(queue.take_intervals());
+    const auto seconds = queue.take_intervals();
+    return *std::min_element(seconds.begin(), seconds.end());
   }
 
   /// The three steps of a product differ only in their last argument.
