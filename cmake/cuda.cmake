@@ -42,5 +42,5 @@ set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
 find_package(CUDAToolkit REQUIRED GLOBAL)
 # CMake gives a module of CUDA sources alone no path to the toolkit, which the loader may not know.
 list(APPEND CMAKE_BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR})
-set(FAIRSPEED_CUDA_OPTIONS $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr -lineinfo>)
+set(FAIRSPEED_CUDA_OPTIONS $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
 set(FAIRSPEED_WITH_CUDA ON)
