@@ -81,8 +81,8 @@ class InCache {
           sort_by_counting<Word>(order_, tested, from.keys, output_.keys, segment)) {
         return {};
       }
-      if (!suits && sorts_by_network(from, segment)) return {};
       if (!suits) {
+        if (sort_if_short(from, segment)) return {};
         const std::span<Word> more(sample + kTestedSamples, std::min(size / 32 + 64, kMostSamples));
         draw_sample(order_, from.keys, {segment.begin + 1, segment.end}, more);
         digit.even_out(more, wanted, uses_tags(output_));
@@ -102,7 +102,7 @@ class InCache {
   }
 
   /// Sorts a segment that is too short to repay evening out a digit, and says whether it was.
-  bool sorts_by_network(Source<Word> from, Segment segment) const {
+  bool sort_if_short(Source<Word> from, Segment segment) const {
     const Word* const keys = from.keys + segment.begin;
     const Index size = segment.size();
     if (size > kUnevenNetworkVectors * kLanes) return false;

@@ -23,7 +23,7 @@ namespace fairspeed::sort::HWY_NAMESPACE {
 constexpr Index kLeafKeys = kLeafWords<std::uint32_t>;
 /// The distance between leaves whose sizes are not known: an odd number of vectors, to use all of L1's sets.
 template <class T>
-constexpr Index kLeafRoom = kLeafWords<T> + sizeof(Vector) / sizeof(T);
+constexpr Index kLeafRoom = kLeafWords<T> + kVectorWords<T>;
 
 /// Sorts `size` words, which need kCount vectors, and adds `low` to half-words. Reads and writes whole
 /// vectors.
@@ -52,7 +52,7 @@ HWY_NOINLINE void sort_leaf_of(const T* leaf, Index size, std::uint32_t low, std
 
 template <int kCount = 1, class T>
 HWY_INLINE void sort_leaf(const T* leaf, Index size, std::uint32_t low, std::uint32_t* to) {
-  constexpr Index kMostWords = kCount * sizeof(Vector) / sizeof(T);
+  constexpr Index kMostWords = kCount * kVectorWords<T>;
   if constexpr (kCount < kLeafVectors) {
     if (size > kMostWords) return sort_leaf<kCount + 1>(leaf, size, low, to);
   }
