@@ -32,6 +32,9 @@ struct Experiment {
   FAIRSPEED_OPTION(std::vector<std::string>, settings, .flag = "--set", .value = "NAME=V[,V]",
                    .help = "Set or sweep a parameter: 4096, 2^20, 64Mi, 1e6, 2^10..2^24",
                    .takers = kEveryRace, .keyword = "params", .repeated = true);
+  FAIRSPEED_OPTION(std::vector<std::string>, each, .flag = "--each", .value = "'NAME=V ...'",
+                   .help = "Settings that go together, such as one shape; repeat it for a list",
+                   .takers = kEveryRace, .repeated = true);
   FAIRSPEED_OPTION(std::vector<std::string>, inputs, .flag = "--input", .value = "FILE",
                    .help = "Your own data, for one workload", .takers = kEveryRace, .repeated = true,
                    .path = true);

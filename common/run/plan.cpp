@@ -5,8 +5,10 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <iterator>
 #include <ranges>
 #include <set>
+#include <sstream>
 
 #include "common/core/error.hpp"
 #include "common/data/digest.hpp"
@@ -53,7 +55,33 @@ bool is_chosen(const Contender& contender, const Experiment& experiment) {
   return experiment.contenders.empty() || std::ranges::any_of(experiment.contenders, chooses);
 }
 
-/// Refuses a --set or --contender that would have no effect, since it is most likely misspelt.
+/// For each --each, its settings after those of --set. Without any, only the latter.
+std::vector<std::vector<std::string>> setting_lists(const Experiment& experiment) {
+  if (experiment.each.empty()) return {experiment.settings};
+  std::vector<std::vector<std::string>> lists;
+  for (const std::string& text : experiment.each) {
+    std::istringstream words(text);
+    std::copy(std::istream_iterator<std::string>(words), {},
+              std::back_inserter(lists.emplace_back(experiment.settings)));
+  }
+  return lists;
+}
+
+/// The first `shared` of `settings` are those of --set.
+void check_settings(const std::vector<std::string>& settings, std::size_t shared,
+                    const std::vector<std::string>& params) {
+  std::set<std::string> seen;
+  for (const std::string& setting : settings) {
+    const char* const flag = seen.size() < shared ? "--set" : "--each";
+    const std::string name = split_setting(setting).first;
+    check_choice(flag, name, params);
+    if (!seen.insert(name).second) {
+      throw InputError(fmt::format("{0} {1} is given twice; for a sweep write {0} {1}=A,B", flag, name));
+    }
+  }
+}
+
+/// Refuses a setting or a --contender that would have no effect, since it is most likely misspelt.
 void check_names(const Registry& registry, const Experiment& experiment,
                  const std::vector<const Workload*>& workloads) {
   std::set<std::string> params;
@@ -68,13 +96,8 @@ void check_names(const Registry& registry, const Experiment& experiment,
       }
     }
   }
-  std::set<std::string> seen;
-  for (const std::string& setting : experiment.settings) {
-    const std::string name = split_setting(setting).first;
-    check_choice("--set", name, {params.begin(), params.end()});
-    if (!seen.insert(name).second) {
-      throw InputError(fmt::format("--set {0} is given twice; for a sweep write --set {0}=A,B", name));
-    }
+  for (const std::vector<std::string>& settings : setting_lists(experiment)) {
+    check_settings(settings, experiment.settings.size(), {params.begin(), params.end()});
   }
   for (const std::string& glob : experiment.contenders) {
     if (matched.contains(glob)) continue;
@@ -82,15 +105,16 @@ void check_names(const Registry& registry, const Experiment& experiment,
   }
 }
 
-/// Every combination of the values that --set gives this workload.
-std::vector<Params> sweep(const Workload& workload, const std::vector<std::string>& settings) {
+/// Every combination of the values that `settings` give this workload. It throws if there are over `most`.
+std::vector<Params> sweep(const Workload& workload, const std::vector<std::string>& settings,
+                          std::size_t most) {
   std::vector<Params> combinations(1);
   for (const std::string& setting : settings) {
     const auto [name, text] = split_setting(setting);
     const ParamSpec* spec = workload.param(name);
     if (spec == nullptr) continue;
     const std::vector<Value> values = parse_values(*spec, text);
-    if (combinations.size() * values.size() > kMaxCases) {
+    if (combinations.size() * values.size() > most) {
       throw InputError(fmt::format("the sweep is past the limit of {} cases a workload", kMaxCases));
     }
     std::vector<Params> longer;
@@ -159,15 +183,19 @@ Params file_params(const std::vector<std::filesystem::path>& files) {
 
 void add_cases(const Workload& workload, const Experiment& experiment,
                const std::vector<std::filesystem::path>& files, std::vector<PlannedCase>& cases) {
-  const std::vector<Params> combinations = sweep(workload, experiment.settings);
   std::set<Params> seen;
-  const std::size_t presets = preset_cases(workload, experiment.preset, combinations.front()).size();
-  for (std::size_t i = 0; i < presets; ++i) {
-    for (const Params& settings : combinations) {
-      const CaseRequest request{preset_cases(workload, experiment.preset, settings)[i], settings, files};
-      const std::shared_ptr<const Case> made = workload.make_case(request);
-      if (!seen.insert(made->params()).second) continue;
-      cases.push_back({workload.name, request, made->params(), made->arithmetic(), made->buffers()});
+  std::size_t swept = 0;
+  for (const std::vector<std::string>& list : setting_lists(experiment)) {
+    const std::vector<Params> combinations = sweep(workload, list, kMaxCases - swept);
+    swept += combinations.size();
+    const std::size_t presets = preset_cases(workload, experiment.preset, combinations.front()).size();
+    for (std::size_t i = 0; i < presets; ++i) {
+      for (const Params& settings : combinations) {
+        const CaseRequest request{preset_cases(workload, experiment.preset, settings)[i], settings, files};
+        const std::shared_ptr<const Case> made = workload.make_case(request);
+        if (!seen.insert(made->params()).second) continue;
+        cases.push_back({workload.name, request, made->params(), made->arithmetic(), made->buffers()});
+      }
     }
   }
 }

@@ -40,7 +40,8 @@ def _recorded(root: Path) -> dict[str, Results]:
 
     def rank(results: Results) -> tuple[int, bool, str]:
         experiment = results.provenance.experiment
-        standard = experiment.preset == "standard" and not experiment.settings and len(experiment.threads) < 2
+        swept = experiment.settings or experiment.each or len(experiment.threads) > 1
+        standard = experiment.preset == "standard" and not swept
         return len({case.workload for case in results.cases}), standard, results.provenance.started
 
     files = {path.name: Results.read(path) for path in sorted(root.glob("paper-data/measured/*.json"))}

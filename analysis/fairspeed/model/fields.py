@@ -18,6 +18,7 @@ class Experiment:
     workloads: list[str]
     preset: str
     settings: list[str]
+    each: list[str]
     inputs: list[str]
     contenders: list[str]
     transfers: list[str]
