@@ -43,4 +43,8 @@ find_package(CUDAToolkit REQUIRED GLOBAL)
 # CMake gives a module of CUDA sources alone no path to the toolkit, which the loader may not know.
 list(APPEND CMAKE_BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR})
 set(FAIRSPEED_CUDA_OPTIONS $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
+# nvcc 12 hands g++ unnamed namespaces in a form that draws false warnings about visibility.
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13)
+  list(APPEND FAIRSPEED_CUDA_OPTIONS $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wno-attributes>)
+endif()
 set(FAIRSPEED_WITH_CUDA ON)
