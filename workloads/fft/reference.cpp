@@ -82,8 +82,10 @@ void Reference<Real>::transform_power_of_two(Values& values) const {
     });
   }
   parallel_for(padded_, kGrain, [&](Index begin, Index end) {
-    for (Index k = begin; k < end; ++k) {
-      if (const Index mirror = mirrored(k, padded_); k < mirror) std::swap(values[k], values[mirror]);
+    for (Index k = begin, mirror = mirrored(k, padded_); k < end; ++k) {
+      if (k < mirror) std::swap(values[k], values[mirror]);
+      // Adding one flips the trailing ones and the zero above them.
+      mirror ^= padded_ - (padded_ >> (std::countr_one(static_cast<std::uint64_t>(k)) + 1));
     }
   });
 }

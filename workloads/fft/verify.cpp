@@ -9,6 +9,7 @@
 #include <limits>
 #include <mutex>
 #include <numbers>
+#include <numeric>
 
 #include "workloads/fft/fft.hpp"
 #include "workloads/fft/reference.hpp"
@@ -97,10 +98,19 @@ class Verifier {
         error / (std::sqrt(count * signal_energy) + count * std::numeric_limits<RealOf<T>>::min()));
   }
 
-  double exact_error(Index item) const {
-    Values exact(signal_ + item * points_, signal_ + (item + 1) * points_);
-    Real energy = 0;
-    for (const Wide& x : exact) energy += std::norm(x);
+  /// The sum of `term(i)` over [0, count), in an order that does not depend on the threads.
+  static Real sum_of(Index count, const auto& term) {
+    std::vector<Real> parts(ceil_div(count, kGrain));
+    parallel_for(count, kGrain, [&](Index begin, Index end) {
+      Real sum = 0;
+      for (Index i = begin; i < end; ++i) sum += term(i);
+      parts[begin / kGrain] = sum;
+    });
+    return std::accumulate(parts.begin(), parts.end(), Real{0});
+  }
+
+  Values transformed(Values exact) const {
+    if (problem_.dims == 1) return references_[0].transform(std::move(exact));
     Index stride = points_;
     for (Index axis = 0; axis < problem_.dims; ++axis) {
       const Index length = problem_.extents[axis];
@@ -115,12 +125,17 @@ class Verifier {
         }
       });
     }
-    Real squares = 0;
-    for (Index row = 0; row < rows_; ++row) {
-      const ComplexOf<T>* found = spectrum_ + (item * rows_ + row) * bins_;
-      for (Index k = 0; k < bins_; ++k) squares += std::norm(Wide(found[k]) - exact[row * problem_.n + k]);
-    }
-    return relative(std::sqrt(squares), energy);
+    return exact;
+  }
+
+  double exact_error(Index item) const {
+    const T* const signal = signal_ + item * points_;
+    const ComplexOf<T>* const found = spectrum_ + item * rows_ * bins_;
+    const Values exact = transformed(Values(signal, signal + points_));
+    const Real squares = sum_of(rows_ * bins_, [&](Index i) {
+      return std::norm(Wide(found[i]) - exact[i / bins_ * problem_.n + i % bins_]);
+    });
+    return relative(std::sqrt(squares), sum_of(points_, [&](Index i) { return std::norm(Wide(signal[i])); }));
   }
 
   /// It is zero on the half of a spectrum that a real signal leaves out.
