@@ -2,7 +2,7 @@
 // several stages of shared memory by asynchronous copies, and from there to registers as whole matrices.
 #include "gpu/runtime/mma.cuh"
 
-#include "gpu/gemm/tasks.cuh"
+#include "gpu/gemm/patch.cuh"
 #include "gpu/runtime/padded.hpp"
 
 namespace fairspeed::gemm {
@@ -13,7 +13,7 @@ constexpr int kStepBytes = 32;
 
 /// A block's tile of C, how many of its warps stand above one another, and the depth and number of its
 /// stages. All stages must fit sm_75's 64 KiB of shared memory.
-template <int Rows, int Columns, int WarpsDown, int DepthBytes, int Stages, int Cycles>
+template <int Rows, int Columns, int WarpsDown, int DepthBytes, int Stages>
 struct Tiling {
   static constexpr int kRows = Rows;
   static constexpr int kColumns = Columns;
@@ -22,12 +22,11 @@ struct Tiling {
   static constexpr int kWarpColumns = Columns / kWarpsAcross;
   static constexpr int kDepthBytes = DepthBytes;
   static constexpr int kStages = Stages;
-  static constexpr int kCycles = Cycles;  ///< For a stage, on a busy multiprocessor.
 };
 
-using Large = Tiling<128, 128, 2, 64, 4, 520>;
-using Small = Tiling<64, 64, 2, 128, 3, 480>;
-using Flat = Tiling<16, 128, 1, 128, 3, 450>;
+using Large = Tiling<128, 128, 2, 64, 4>;
+using Small = Tiling<64, 64, 2, 128, 3>;
+using Flat = Tiling<16, 128, 1, 128, 3>;
 
 template <class T, class P>
 struct Stage {
@@ -65,22 +64,23 @@ class WarpTile {
     }
   }
 
-  __device__ void write(Sum<T>* c, const Sizes& sizes, const Task& task) const {
+  __device__ void write(Patch<Sum<T>>& patch, Sum<T>* c, const Sizes& sizes, const Task& task) const {
     const int t = threadIdx.x % 4;
 #pragma unroll
     for (int i = 0; i < 2 * kDown; ++i) {
-      const Index row = task.first_row + top_ + 8 * i + threadIdx.x % 32 / 4;
 #pragma unroll
       for (int j = 0; j < kAcross; ++j) {
-        const Index column = task.first_column + left_ + 16 * j;
+        const int left = j % 2 * 16;
         const Sum<T>* const first = sums_[i / 2][j][0] + i % 2 * 2;
         const Sum<T>* const second = sums_[i / 2][j][1] + i % 2 * 2;
         if constexpr (sizeof(T) == 1) {
-          store_entries<4>(c, sizes, row, column + 4 * t, {first[0], second[0], first[1], second[1]});
+          patch.template put<4>(left + 4 * t, {first[0], second[0], first[1], second[1]});
         } else {
-          store_entries<2>(c, sizes, row, column + 2 * t, {first[0], first[1]});
-          store_entries<2>(c, sizes, row, column + 2 * t + 8, {second[0], second[1]});
+          patch.template put<2>(left + 2 * t, {first[0], first[1]});
+          patch.template put<2>(left + 2 * t + 8, {second[0], second[1]});
         }
+        if (j % 2 == 1)
+          patch.write(c, sizes, task.first_row + top_ + 8 * i, task.first_column + left_ + j / 2 * 32);
       }
     }
   }
@@ -107,12 +107,14 @@ class WarpTile {
   Sum<T> sums_[kDown][kAcross][2][4] = {};
 };
 
-template <class T, class P>
+/// Unless `kPadded`, the rows of the factors may have any length.
+template <class T, class P, bool kPadded>
 __global__ void __launch_bounds__(kThreads, 2)
     multiply_with_warps(const cuda::Padded a, const cuda::Padded b, Sum<T>* c, const Cuts cuts) {
   extern __shared__ uint4 shared[];
   auto* const stages = reinterpret_cast<Stage<T, P>*>(shared);
   constexpr int kDepth = Stage<T, P>::kDepth;
+  constexpr int kUnit = kPadded ? cuda::kChunkBytes : sizeof(T);
   const Task task = cuts.task(blockIdx.x);
   const int steps = ceil_div(task.depth, kDepth);
   const auto copy = [&](int step) {
@@ -121,10 +123,11 @@ __global__ void __launch_bounds__(kThreads, 2)
     const Index across = task.first_column * sizeof(T);
     Stage<T, P>& stage = stages[step % P::kStages];
     if (step < steps) {
-      stage.a.template fill<kThreads>(a.row(task.item, task.first_row) + along, a.pitch,
-                                      a.rows - task.first_row, a.pitch - along);
-      stage.b.template fill<kThreads>(b.row(task.item, l) + across, b.pitch, b.rows - l, b.pitch - across,
-                                      [](int row) { return WarpTile<T, P>::source_row(row); });
+      stage.a.template fill<kThreads, kUnit>(a.row(task.item, task.first_row) + along, a.pitch,
+                                             a.rows - task.first_row, a.pitch - along);
+      stage.b.template fill<kThreads, kUnit>(b.row(task.item, l) + across, b.pitch, b.rows - l,
+                                             b.pitch - across,
+                                             [](int row) { return WarpTile<T, P>::source_row(row); });
     }
     __pipeline_commit();
   };
@@ -139,23 +142,26 @@ __global__ void __launch_bounds__(kThreads, 2)
     copy(step + P::kStages - 1);
     tile.multiply(stages[step % P::kStages]);
   }
-  tile.write(c + task.output, cuts.sizes, task);
+  __syncthreads();
+  tile.write(reinterpret_cast<Patch<Sum<T>>*>(shared)[threadIdx.x / 32], c + task.output, cuts.sizes, task);
 }
 
-template <class T, class P>
-Method<T> with_tiling(const Sizes& sizes) {
+template <class T, class P, bool kPadded = true>
+Method<T> with_tiling(const Sizes& sizes, StepCycles step) {
   constexpr int kSharedBytes = P::kStages * sizeof(Stage<T, P>);
-  constexpr double kLoneCycles = 700;
-  const int resident = cuda::prepare_kernel(multiply_with_warps<T, P>, kThreads, kSharedBytes);
-  const auto [cuts, cycles] = cut(
-      sizes, {P::kRows, P::kColumns, Stage<T, P>::kDepth, P::kCycles, kLoneCycles, resident}, sizeof(Sum<T>));
-  return {cuts, cycles, [sizes, cuts = cuts](Context& context) {
-            const cuda::Padder left(context, sizes.batch, sizes.m, sizes.k, sizeof(T));
-            const cuda::Padder right(context, sizes.batch, sizes.k, sizes.n, sizeof(T));
+  const int resident = cuda::prepare_kernel(multiply_with_warps<T, P, kPadded>, kThreads, kSharedBytes);
+  const auto [cuts, cycles] =
+      cut(sizes, {P::kRows, P::kColumns, Stage<T, P>::kDepth, step, resident}, sizeof(T));
+  return {cuts, cycles + (kPadded ? padding_cycles(sizes, sizeof(T)) : 0),
+          [sizes, cuts = cuts](Context& context) {
+            constexpr int kMultiple = kPadded ? cuda::kChunkBytes : 1;
+            const cuda::Padder left(context, sizes.batch, sizes.m, sizes.k, sizeof(T), kMultiple);
+            const cuda::Padder right(context, sizes.batch, sizes.k, sizes.n, sizeof(T), kMultiple);
             return [=](const Product<T>& p, cudaStream_t stream) {
               const cuda::Padded a = left.pad(p.a, stream);
               const cuda::Padded b = right.pad(p.b, stream);
-              multiply_with_warps<T, P><<<cuts.tasks(), kThreads, kSharedBytes, stream>>>(a, b, p.c, cuts);
+              multiply_with_warps<T, P, kPadded>
+                  <<<cuts.tasks(), kThreads, kSharedBytes, stream>>>(a, b, p.c, cuts);
             };
           }};
 }
@@ -164,7 +170,14 @@ Method<T> with_tiling(const Sizes& sizes) {
 
 template <class T>
 Method<T> with_mma(const Sizes& sizes) {
-  return cheapest({with_tiling<T, Large>(sizes), with_tiling<T, Small>(sizes), with_tiling<T, Flat>(sizes)});
+  const Method<T> padded =
+      cheapest({with_tiling<T, Large>(sizes, {450, 870}), with_tiling<T, Small>(sizes, {390, 630}),
+                with_tiling<T, Flat>(sizes, {360, 600})});
+  if (padding_cycles(sizes, sizeof(T)) == 0) return padded;
+  // Gathering takes a load for each element, but spares the launches that pad.
+  constexpr StepCycles kGathering = sizeof(T) == 1 ? StepCycles{2300, 4700} : StepCycles{900, 2400};
+  return cheapest({padded, with_tiling<T, Small, false>(sizes, kGathering),
+                   with_tiling<T, Flat, false>(sizes, kGathering)});
 }
 
 template Method<BFloat16> with_mma(const Sizes&);

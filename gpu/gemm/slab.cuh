@@ -18,6 +18,15 @@ struct alignas(16) Slab {
 template <class P>
 constexpr int kThreads = P::kRows / P::kThreadRows * (P::kColumns / P::kThreadColumns);
 
+/// The column of a tile that lies at this place in a slab. A thread of f32 takes four neighbouring places. If
+/// it must write their entries one by one, then neighbouring threads had better have neighbouring columns.
+template <class P, int kWidth>
+__device__ int column_at(int place) {
+  constexpr int kSpan = std::min(P::kColumns / P::kThreadColumns, 8);
+  if (kWidth > 1 || sizeof(typename P::Element) > 4) return place;
+  return place / (4 * kSpan) * (4 * kSpan) + place % 4 * kSpan + place / 4 % kSpan;
+}
+
 /// One thread's share of copying slabs, with `kWidth` elements of B at a time. It makes no test of bounds
 /// after the first slab: that is the short one, and rows and columns past the edge repeat the last.
 template <class P, int kWidth, class T = typename P::Element>
@@ -32,7 +41,8 @@ class SlabCopier {
     }
 #pragma unroll
     for (int j = 0; j < P::kColumns / kSpanB; ++j) {
-      b_[j] = p.b + (b_l_ - missing_) * p.n + min(first_column + b_column_ + j * kSpanB, p.n - kWidth);
+      b_[j] = p.b + (b_l_ - missing_) * p.n +
+              min(first_column + column_at<P, kWidth>(b_column_) + j * kSpanB, p.n - kWidth);
     }
   }
 

@@ -35,8 +35,8 @@ using Large = std::conditional_t<std::is_same_v<T, float>, Tiling<float, 64, 128
 /// For products with too few large tiles to keep every multiprocessor busy.
 template <class T>
 using Small = Tiling<T, 32, 64, 4, 16, 3, 4>;
-/// The rate of small tiles over that of large ones, on a full card.
-constexpr double kSmallSpeed = 0.75;
+template <class T>
+using Slim = Tiling<T, 64, 32, 4, 16, 3, 4>;
 /// For a batch of small products, or a small C with a long k.
 template <class T>
 using Square = Tiling<T, 64, 64, 8, 64 / sizeof(T), 3, 4>;
@@ -47,10 +47,6 @@ using Narrow = Tiling<T, 128, 16, 4, 128 / sizeof(T), 2, 4>;
 template <class T>
 using Flat = std::conditional_t<std::is_same_v<T, float>, Tiling<float, 16, 128, 4, 16, 4, 4>,
                                 Tiling<double, 16, 128, 8, 8, 4, 4, 2>>;
-constexpr double kSquareSpeed = 0.93;
-constexpr double kThinSpeed = 0.55;
-/// Of large tiles on a multiprocessor, in multiply-adds a cycle.
-constexpr double kRate = 100;
 
 /// A block's work on one tile of C, with `P::kStages` slabs of shared memory. `kWidth` must divide n.
 template <class P, int kWidth>
@@ -123,29 +119,21 @@ __global__ void __launch_bounds__(kThreads<P>, P::kBlocksAtOnce)
       task.first_row, task.first_column);
 }
 
-template <class P, bool kWhole, class T = typename P::Element>
-Method<T> with_tiling(const Sizes& sizes, double speed) {
+template <class P, class T = typename P::Element>
+Method<T> with_tiling(const Sizes& sizes, StepCycles in_f32, StepCycles in_f64) {
   constexpr int kWidest = 16 / sizeof(T);
   constexpr int kSharedBytes = P::kStages * sizeof(Slab<P>);
-  constexpr double kLatency = 1000;
-  /// Fewer warps leave the multiprocessor's pipes idle.
-  constexpr double kBusyThreads = 192;
-  void (*kernel)(Product<T>, Cuts) = nullptr;
-  if constexpr (kWhole) {
-    kernel = sizes.n % kWidest == 0 ? multiply_tiles<P, kWidest> : multiply_tiles<P, 1>;
-  } else {
-    kernel = sizes.n % kWidest == 0 ? multiply_tasks<P, kWidest> : multiply_tasks<P, 1>;
-  }
+  const bool wide = sizes.n % kWidest == 0;
+  auto kernel = wide ? multiply_tasks<P, kWidest> : multiply_tasks<P, 1>;
   const int resident = cuda::prepare_kernel(kernel, kThreads<P>, kSharedBytes);
-  const double step = P::kRows * P::kColumns * P::kDepth / (kRate * speed);
-  const double lone = std::max(step * kBusyThreads / kThreads<P>, kLatency / (P::kStages - 1));
-  auto [cuts, cycles] = cut(
-      sizes, {P::kRows, P::kColumns, kWhole ? static_cast<int>(sizes.k) : P::kDepth, step, lone, resident},
-      sizeof(T));
-  // For whole products, the choice goes by the entries of C that the busiest multiprocessor computes.
-  if (kWhole)
-    cycles = ceil_div(cuts.tasks(), cuda::attribute(cudaDevAttrMultiProcessorCount)) * P::kRows *
-             P::kColumns / speed;
+  const auto [cuts, cycles] =
+      cut(sizes, {P::kRows, P::kColumns, P::kDepth, sizeof(T) == 4 ? in_f32 : in_f64, resident}, sizeof(T));
+  if constexpr (std::is_same_v<P, Large<T>>) {
+    if (wide && sizes.batch * cuts.parts == 1) {
+      kernel = multiply_tiles<P, kWidest>;
+      cuda::prepare_kernel(kernel, kThreads<P>, kSharedBytes);
+    }
+  }
   return {cuts, cycles, [kernel, cuts = cuts](Context& /*context*/) {
             return [=](const Product<T>& p, cudaStream_t stream) {
               kernel<<<cuts.tasks(), kThreads<P>, kSharedBytes, stream>>>(p, cuts);
@@ -157,14 +145,12 @@ Method<T> with_tiling(const Sizes& sizes, double speed) {
 
 template <class T>
 Method<T> with_slabs(const Sizes& sizes) {
-  const Index shorter = std::min(sizes.m, sizes.n);
-  if (sizes.batch == 1 && shorter >= 64 && sizes.k <= 2 * shorter) {
-    return cheapest({with_tiling<Large<T>, true>(sizes, 1), with_tiling<Small<T>, true>(sizes, kSmallSpeed)});
-  }
-  return cheapest({with_tiling<Large<T>, false>(sizes, 1), with_tiling<Square<T>, false>(sizes, kSquareSpeed),
-                   with_tiling<Small<T>, false>(sizes, kSmallSpeed),
-                   with_tiling<Narrow<T>, false>(sizes, kThinSpeed),
-                   with_tiling<Flat<T>, false>(sizes, kThinSpeed)});
+  return cheapest({with_tiling<Large<T>>(sizes, {1230, 880}, {500, 370}),
+                   with_tiling<Square<T>>(sizes, {630, 1170}, {230, 700}),
+                   with_tiling<Small<T>>(sizes, {380, 460}, {370, 580}),
+                   with_tiling<Slim<T>>(sizes, {430, 480}, {460, 520}),
+                   with_tiling<Narrow<T>>(sizes, {1170, 1240}, {610, 1300}),
+                   with_tiling<Flat<T>>(sizes, {490, 270}, {300, 330})});
 }
 
 template Method<float> with_slabs(const Sizes&);

@@ -3,10 +3,9 @@
 #include <cuda_fp16.h>
 
 #include <bit>
-#include <limits>
 
 #include "gpu/gemm/tasks.cuh"
-#include "workloads/gemm/kernels/textbook.hpp"
+#include "workloads/gemm/kernels/widen.hpp"
 
 namespace fairspeed::gemm {
 namespace {
@@ -14,26 +13,33 @@ namespace {
 constexpr int kThreads = 256;
 /// Loads that a thread has in flight.
 constexpr int kInFlight = 8;
-constexpr int kMostRows = 4;
-/// Threads side by side along a row of B. Those under them take later rows.
-constexpr int kMostAcross = 32;
-/// A multiprocessor's share of memory's bandwidth, and memory's latency.
-constexpr double kBytesPerCycle = 14;
-constexpr double kLatency = 1200;
+/// Threads side by side along a row of B; those under them take later rows. The fewer make more blocks, which
+/// may spare cutting k.
+constexpr int kManyAcross = 32;
+constexpr int kFewAcross = 8;
+constexpr StepCycles kOneRowCycles{400, 1250};
+constexpr StepCycles kFewRowsCycles{900, 1850};
+constexpr StepCycles kOneColumnCycles{700, 2000};
 
-/// Elements in one load, if the rows allow it.
+// A piece is a thread's neighbouring elements of a row. `load` gives zeros for all but the first `count`.
+
+/// One load, for rows that are a multiple of its width. Narrow elements stay packed until they are used, so
+/// that no load waits for the last.
 template <class T>
-constexpr int kWidest = std::min<int>(16 / sizeof(T), 8);
+struct Packed {
+  static constexpr int kWidth = std::min<int>(16 / sizeof(T), 8);
+  static constexpr int kInWord = sizeof(T) < 4 ? 4 / sizeof(T) : 1;
 
-/// What one load brings. Narrow elements stay packed until they are used, so that no load waits for the last.
-template <class T, int kWidth>
-struct Piece {
-  static constexpr int kInWord = kWidth > 1 && sizeof(T) < 4 ? 4 / sizeof(T) : 1;
+  __device__ static Packed load(const T* from, int count) {
+    Packed piece{};
+    if (count > 0) piece = *reinterpret_cast<const Packed*>(from);
+    return piece;
+  }
 
   __device__ Sum<T> operator[](int e) const {
     const auto word = words.at[e / kInWord];
     if constexpr (kInWord == 1) {
-      return widen(word);
+      return word;
     } else if constexpr (std::is_same_v<T, BFloat16>) {
       return __uint_as_float(e % 2 == 0 ? word << 16 : word & 0xffff0000);
     } else if constexpr (std::is_same_v<T, Float16>) {
@@ -46,10 +52,28 @@ struct Piece {
   Vector<std::conditional_t<kInWord == 1, T, unsigned>, kWidth / kInWord> words;
 };
 
-/// Each thread sums multiples of `kWidth` columns of B, for all of A's few rows.
-template <class T, int kRows, int kWidth>
+/// A load for each element, for any other rows.
+template <class T>
+struct Loose {
+  static constexpr int kWidth = std::min<int>(16 / sizeof(T), 4);
+
+  __device__ static Loose load(const T* from, int count) {
+    Loose piece;
+#pragma unroll
+    for (int e = 0; e < kWidth; ++e) piece.elements[e] = e < count ? from[e] : T{};
+    return piece;
+  }
+
+  __device__ Sum<T> operator[](int e) const { return widen(elements[e]); }
+
+  T elements[kWidth];
+};
+
+/// Each thread sums multiples of one piece of B's rows, for all of A's few rows.
+template <class T, int kRows, class Piece>
 __global__ void __launch_bounds__(kThreads, kRows == 1 ? 3 : 2)
     sum_rows(const Product<T> all, const Cuts cuts) {
+  constexpr int kWidth = Piece::kWidth;
   __shared__ Sum<T> shared[kWidth][kThreads];
   const Task task = cuts.task(blockIdx.x);
   const Product<T> p = all.item(task.item);
@@ -57,24 +81,24 @@ __global__ void __launch_bounds__(kThreads, kRows == 1 ? 3 : 2)
   const int down = kThreads / across;
   const Index column = task.first_column + threadIdx.x % across * kWidth;
   const int depth = column < p.n ? task.depth : 0;
+  const int width = min(p.n - column, Index{kWidth});
   const T* const a = p.a + task.first_l;
   const T* const b = p.b + task.first_l * p.n + column;
 
   Sum<T> sums[kRows][kWidth] = {};
   for (int first = threadIdx.x / across; first < depth; first += kInFlight * down) {
-    // Loads past the end repeat the last, and count for nothing.
-    Piece<T, kWidth> rows[kInFlight];
+    Piece rows[kInFlight];
 #pragma unroll
     for (int i = 0; i < kInFlight; ++i) {
-      rows[i] = *reinterpret_cast<const Piece<T, kWidth>*>(b + min(first + i * down, depth - 1) * p.n);
+      const int l = first + i * down;
+      rows[i] = Piece::load(b + l * p.n, l < depth ? width : 0);
     }
 #pragma unroll
     for (int i = 0; i < kInFlight; ++i) {
       const int l = first + i * down;
 #pragma unroll
       for (int r = 0; r < kRows; ++r) {
-        const Sum<T> loaded = widen(a[min(Index{r}, p.m - 1) * p.k + min(l, depth - 1)]);
-        const Sum<T> factor = l < depth ? loaded : 0;
+        const Sum<T> factor = widen(a[min(Index{r}, p.m - 1) * p.k + min(l, depth - 1)]);
 #pragma unroll
         for (int e = 0; e < kWidth; ++e) sums[r][e] += factor * rows[i][e];
       }
@@ -100,55 +124,41 @@ __global__ void __launch_bounds__(kThreads, kRows == 1 ? 3 : 2)
 }
 
 /// For a B of one column. Up to a warp of threads share each row of A.
-template <class T, int kWidth>
+template <class T, class Piece>
 __global__ void __launch_bounds__(kThreads, 3) dot_rows(const Product<T> all, const Cuts cuts) {
   const Task task = cuts.task(blockIdx.x);
   const Product<T> p = all.item(task.item);
   const int team = kThreads / cuts.tile_rows;
   const Index row = task.first_row + threadIdx.x / team;
-  const int pieces = row < p.m ? task.depth / kWidth : 0;
-  const auto* const a = reinterpret_cast<const Piece<T, kWidth>*>(p.a + row * p.k + task.first_l);
-  const auto* const b = reinterpret_cast<const Piece<T, kWidth>*>(p.b + task.first_l);
+  const int depth = row < p.m ? task.depth : 0;
+  const int stride = team * Piece::kWidth;
+  const T* const a = p.a + row * p.k + task.first_l;
+  const T* const b = p.b + task.first_l;
 
   Sum<T> sum = 0;
-  for (int first = threadIdx.x % team; first < pieces; first += kInFlight * team) {
-    Piece<T, kWidth> own[kInFlight];
+  for (int first = threadIdx.x % team * Piece::kWidth; first < depth; first += kInFlight * stride) {
+    Piece own[kInFlight];
 #pragma unroll
-    for (int i = 0; i < kInFlight; ++i) own[i] = a[min(first + i * team, pieces - 1)];
+    for (int i = 0; i < kInFlight; ++i)
+      own[i] = Piece::load(a + first + i * stride, depth - first - i * stride);
 #pragma unroll
     for (int i = 0; i < kInFlight; ++i) {
-      const Piece<T, kWidth> common = b[min(first + i * team, pieces - 1)];
+      const Piece common = Piece::load(b + first + i * stride, depth - first - i * stride);
       Sum<T> terms = 0;
 #pragma unroll
-      for (int e = 0; e < kWidth; ++e) terms += own[i][e] * common[e];
-      sum += first + i * team < pieces ? terms : 0;
+      for (int e = 0; e < Piece::kWidth; ++e) terms += own[i][e] * common[e];
+      sum += terms;
     }
   }
   for (int apart = 1; apart < team; apart *= 2) sum += __shfl_xor_sync(~0U, sum, apart);
   if (row < p.m && threadIdx.x % team == 0) all.c[task.output + row] = sum;
 }
 
-/// A thread for each entry, where any tile would be mostly empty. The factors come through L1.
-template <class T>
-__global__ void __launch_bounds__(kThreads) sum_entries(const Product<T> all) {
-  const unsigned entry = blockIdx.x * kThreads + threadIdx.x;
-  const unsigned row = entry / static_cast<unsigned>(all.n);
-  const unsigned item = row / static_cast<unsigned>(all.m);
-  if (item < all.batch) compute_entry(all.item(item), row - item * all.m, entry - row * all.n);
-}
-
-bool is_tiny(const Sizes& sizes) {
-  const bool thin = sizes.m * sizes.n <= 256 || std::min(sizes.m, sizes.n) <= 8;
-  return thin && sizes.k <= 16 && sizes.batch * sizes.m * sizes.n <= std::numeric_limits<int>::max();
-}
-
 template <class T>
 Method<T> with_kernel(void (*kernel)(Product<T>, Cuts), const Sizes& sizes, int rows, int columns, int depth,
-                      int width) {
-  const double step = 1.0 * kThreads * kInFlight * width * sizeof(T) / kBytesPerCycle;
+                      StepCycles step) {
   const auto [cuts, cycles] =
-      cut(sizes, {rows, columns, depth, step, kLatency, cuda::prepare_kernel(kernel, kThreads, 0)},
-          sizeof(Sum<T>));
+      cut(sizes, {rows, columns, depth, step, cuda::prepare_kernel(kernel, kThreads, 0)}, sizeof(T));
   return {cuts, cycles, [kernel, cuts = cuts](Context& /*context*/) {
             return [=](const Product<T>& p, cudaStream_t stream) {
               kernel<<<cuts.tasks(), kThreads, 0, stream>>>(p, cuts);
@@ -158,33 +168,29 @@ Method<T> with_kernel(void (*kernel)(Product<T>, Cuts), const Sizes& sizes, int 
 
 int threads_for(Index pieces, int most) { return std::bit_ceil<unsigned>(std::min<Index>(pieces, most)); }
 
-template <class T, int kWidth>
-Method<T> with_width(const Sizes& sizes) {
+template <class T, class Piece>
+Method<T> with_pieces(const Sizes& sizes) {
+  constexpr int kWidth = Piece::kWidth;
   if (sizes.n == 1) {
-    const int team = threads_for(ceil_div(sizes.k, kWidth * 2), 32);
-    return with_kernel<T>(dot_rows<T, kWidth>, sizes, kThreads / team, 1, kInFlight * team * kWidth, kWidth);
+    const int team = threads_for(ceil_div(sizes.k, kWidth * kInFlight), 32);
+    return with_kernel<T>(dot_rows<T, Piece>, sizes, kThreads / team, 1, kInFlight * team * kWidth,
+                          kOneColumnCycles);
   }
-  const int across = threads_for(sizes.n / kWidth, kMostAcross);
-  return with_kernel<T>(sizes.m == 1 ? sum_rows<T, 1, kWidth> : sum_rows<T, kMostRows, kWidth>, sizes,
-                        kMostRows, across * kWidth, kInFlight * kThreads / across, kWidth);
+  const auto with_across = [&](int most) {
+    const int across = threads_for(ceil_div(sizes.n, kWidth), most);
+    return with_kernel<T>(sizes.m == 1 ? sum_rows<T, 1, Piece> : sum_rows<T, kStreamedRows, Piece>, sizes,
+                          kStreamedRows, across * kWidth, kInFlight * kThreads / across,
+                          sizes.m == 1 ? kOneRowCycles : kFewRowsCycles);
+  };
+  return cheapest({with_across(kManyAcross), with_across(kFewAcross)});
 }
 
 }  // namespace
 
-bool suits_streams(const Sizes& sizes) { return sizes.m <= kMostRows || sizes.n == 1 || is_tiny(sizes); }
-
 template <class T>
 Method<T> with_streams(const Sizes& sizes) {
-  if (is_tiny(sizes)) {
-    const Cuts whole{.parts = 1};
-    return {whole, 0, [](Context& /*context*/) {
-              return [](const Product<T>& p, cudaStream_t stream) {
-                sum_entries<<<ceil_div(p.batch * p.m * p.n, kThreads), kThreads, 0, stream>>>(p);
-              };
-            }};
-  }
   const Index row = sizes.n == 1 ? sizes.k : sizes.n;
-  return row % kWidest<T> == 0 ? with_width<T, kWidest<T>>(sizes) : with_width<T, 1>(sizes);
+  return row % Packed<T>::kWidth == 0 ? with_pieces<T, Packed<T>>(sizes) : with_pieces<T, Loose<T>>(sizes);
 }
 
 template Method<float> with_streams(const Sizes&);

@@ -48,14 +48,19 @@ struct Cuts {
   Index part_depth;
 };
 
-/// What choosing a kernel needs to know of it. Times are cycles of a multiprocessor.
+/// The cycles of a multiprocessor for one step of a task. They are fitted to an H200's times over a thousand
+/// random shapes, through the estimate in `cut`.
+struct StepCycles {
+  double busy;  ///< Among enough other blocks.
+  double lone;  ///< For a block on its own, which waits for memory and for its own instructions.
+};
+
+/// What choosing a kernel needs to know of it.
 struct Costs {
   int tile_rows;
   int tile_columns;
   int step_depth;
-  double step;  ///< For a step of a task, on a multiprocessor that is kept busy.
-  double
-      lone_step;    ///< The same for a block on its own, which waits for memory and for its own instructions.
+  StepCycles step;
   int resident;     ///< Blocks on a multiprocessor.
   int cluster = 1;  ///< Multiprocessors that share a task.
 };
@@ -76,7 +81,12 @@ struct PricedCuts {
 };
 
 /// Cuts k into as many parts as pays.
-PricedCuts cut(const Sizes& sizes, const Costs& costs, int sum_bytes);
+PricedCuts cut(const Sizes& sizes, const Costs& costs, int factor_bytes);
+
+/// For a kernel that first copies a factor of this size.
+double copying_cycles(Index bytes);
+/// For the copies that `cuda::Padder` makes of the two factors; 0 if they need none.
+double padding_cycles(const Sizes& sizes, int factor_bytes);
 
 template <class T>
 Method<T> cheapest(std::initializer_list<Method<T>> methods) {
@@ -85,8 +95,12 @@ Method<T> cheapest(std::initializer_list<Method<T>> methods) {
 
 // The families of kernels, each in a file of its own.
 
-/// For an A of very few rows, a B of one column, and the tiniest products.
-bool suits_streams(const Sizes& sizes);
+constexpr int kShallowDepth = 16;
+/// For a k of up to `kShallowDepth`.
+template <class T>
+Method<T> with_shallow(const Sizes& sizes);
+constexpr int kStreamedRows = 4;
+/// For an A of up to `kStreamedRows` rows, or a B of one column.
 template <class T>
 Method<T> with_streams(const Sizes& sizes);
 /// For f32 and f64.
@@ -99,27 +113,10 @@ Method<T> with_mma(const Sizes& sizes);
 template <class T>
 Method<T> with_wgmma(const Sizes& sizes);
 
-/// Values that move with one instruction.
+/// Values that move together, up to 16 bytes with one instruction.
 template <class T, int kCount>
-struct alignas(kCount * sizeof(T)) Vector {
+struct alignas(std::min<int>(kCount * sizeof(T), 16)) Vector {
   T at[kCount];
 };
-
-/// Writes `kCount` neighbouring entries of a row of C, but for those past its edge. `column` is a multiple of
-/// the count.
-template <int kCount, class S>
-__device__ void store_entries(S* c, const Sizes& sizes, Index row, Index column,
-                              const Vector<S, kCount>& entries) {
-  if (row >= sizes.m) return;
-  S* const to = c + row * sizes.n + column;
-  if (sizes.n % kCount == 0) {
-    if (column < sizes.n) *reinterpret_cast<Vector<S, kCount>*>(to) = entries;
-    return;
-  }
-#pragma unroll
-  for (int e = 0; e < kCount; ++e) {
-    if (column + e < sizes.n) to[e] = entries.at[e];
-  }
-}
 
 }  // namespace fairspeed::gemm

@@ -55,7 +55,7 @@ class ThreadTile<P, float> {
     for (int i = 0; i < P::kThreadRows; ++i) {
 #pragma unroll
       for (int j = 0; j < P::kThreadColumns; j += kWidth) {
-        store<kWidth>(p, first_row + row(i), first_column + column(j), &sums_[i][j]);
+        store<kWidth>(p, first_row + row(i), first_column + column_at<P, kWidth>(column(j)), &sums_[i][j]);
       }
     }
   }

@@ -1,7 +1,5 @@
 // Picks a kernel for the type and the shape. Where C has too few tiles to fill the card, k is cut into parts,
 // whose sums a second kernel adds in a fixed order.
-#include <cmath>
-
 #include "common/core/typed_contender.hpp"
 #include "gpu/gemm/tasks.cuh"
 #include "gpu/runtime/cuda_kernels.hpp"
@@ -11,17 +9,9 @@
 namespace fairspeed::gemm {
 namespace {
 
-/// From the start of a block to its first product, and from its last product to its end.
-constexpr double kRampCycles = 2500;
-constexpr double kLaunchCycles = 4000;
-/// That a multiprocessor writes to L2, or reads back.
-constexpr double kBytesPerCycle = 20;
-/// The tiles in flight span about this many rows.
-constexpr int kBandRows = 2048;
 constexpr int kThreads = 256;
-/// For i8, wgmma needs B transposed, which a thinner A or a smaller product does not repay.
-constexpr Index kRowsWorthTransposing = 512;
-constexpr double kWorkWorthTransposing = 4e9;
+/// A product with no more rows or columns than this would leave most of a square tile empty.
+constexpr Index kThinSide = 16;
 
 /// A block adds 32 entries. Its warps take turns over the parts.
 template <class S>
@@ -71,17 +61,27 @@ Method<BFloat16> with_widening(const Sizes& sizes) {
 }
 
 template <class T>
-Method<T> choose(const Sizes& sizes, Context& context) {
-  if (suits_streams(sizes)) return with_streams<T>(sizes);
-  if constexpr (std::is_floating_point_v<T>) {
-    return with_slabs<T>(sizes);
-  } else {
-    if constexpr (std::is_same_v<T, BFloat16>) {
-      if (cuda::compiled_architecture() < 80) return with_widening(sizes);
+Method<T> with_tensor_cores(const Sizes& sizes, Context& context) {
+  if constexpr (std::is_same_v<T, BFloat16>) {
+    if (cuda::compiled_architecture() < 80) {
+      return sizes.m <= kStreamedRows ? with_streams<T>(sizes) : with_widening(sizes);
     }
-    const double work = 1.0 * sizes.batch * sizes.m * sizes.n * sizes.k;
-    const bool repays = sizeof(T) == 2 || (sizes.m >= kRowsWorthTransposing && work >= kWorkWorthTransposing);
-    return repays && cuda::compiled_for_wgmma(context) ? with_wgmma<T>(sizes) : with_mma<T>(sizes);
+  }
+  if (sizes.m <= kStreamedRows) return cheapest({with_streams<T>(sizes), with_mma<T>(sizes)});
+  if (sizes.m <= kThinSide || !cuda::compiled_for_wgmma(context)) return with_mma<T>(sizes);
+  return cheapest({with_wgmma<T>(sizes), with_mma<T>(sizes)});
+}
+
+template <class T>
+Method<T> choose(const Sizes& sizes, Context& context) {
+  // A k of just that depth is a whole step of the other kernels.
+  const bool thin = std::min(sizes.m, sizes.n) <= kThinSide;
+  if (sizes.k < kShallowDepth || (sizes.k == kShallowDepth && thin)) return with_shallow<T>(sizes);
+  if (sizes.n == 1) return with_streams<T>(sizes);
+  if constexpr (std::is_floating_point_v<T>) {
+    return sizes.m <= kStreamedRows ? with_streams<T>(sizes) : with_slabs<T>(sizes);
+  } else {
+    return with_tensor_cores<T>(sizes, context);
   }
 }
 
@@ -120,35 +120,4 @@ class Tuned {
 FAIRSPEED_CONTENDER(Gemm, "cuda/tuned", Tier::tuned, for_types<Tuned, Gemm::Elements>);
 
 }  // namespace
-
-PricedCuts cut(const Sizes& sizes, const Costs& costs, int sum_bytes) {
-  const int multiprocessors = cuda::attribute(cudaDevAttrMultiProcessorCount);
-  const Index places = std::max(multiprocessors / costs.cluster, 1);
-  Cuts cuts{.sizes = sizes,
-            .tile_rows = costs.tile_rows,
-            .tile_columns = costs.tile_columns,
-            .down = static_cast<unsigned>(ceil_div(sizes.m, costs.tile_rows)),
-            .across = static_cast<unsigned>(ceil_div(sizes.n, costs.tile_columns))};
-  cuts.band = std::min<Index>(cuts.down, ceil_div(kBandRows, costs.tile_rows));
-  const Index tiles = sizes.batch * cuts.down * cuts.across;
-  const Index all_steps = ceil_div(sizes.k, costs.step_depth);
-  const double writing = 1.0 * std::min<Index>(sizes.m, costs.tile_rows) *
-                         std::min<Index>(sizes.n, costs.tile_columns) * sum_bytes / kBytesPerCycle /
-                         costs.cluster;
-  const Index most_parts = std::min(all_steps, ceil_div(2 * places * costs.resident, tiles));
-  PricedCuts best{cuts, INFINITY};
-  for (Index wanted = 1; wanted <= most_parts; ++wanted) {
-    const Index steps = ceil_div(all_steps, wanted);
-    cuts.part_depth = steps * costs.step_depth;
-    cuts.parts = ceil_div(all_steps, steps);
-    const double busy = ceil_div(cuts.tasks(), places) * (steps * costs.step + writing);
-    const double waiting =
-        ceil_div(cuts.tasks(), places * costs.resident) * (steps * costs.lone_step + kRampCycles);
-    const double adding = kLaunchCycles + cuts.tasks() * writing / places;
-    const double cycles = std::max(busy + kRampCycles, waiting) + (cuts.parts > 1 ? adding : 0);
-    if (cycles < best.cycles) best = {cuts, cycles};
-  }
-  return best;
-}
-
 }  // namespace fairspeed::gemm

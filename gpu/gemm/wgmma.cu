@@ -5,7 +5,7 @@
 // largest tiles go to a cluster of two blocks, which fetch half of B each and send it to both.
 #include "gpu/runtime/wgmma.cuh"
 
-#include "gpu/gemm/tasks.cuh"
+#include "gpu/gemm/patch.cuh"
 #include "gpu/gemm/transposer.hpp"
 #include "gpu/runtime/tma.cuh"
 
@@ -18,25 +18,26 @@ namespace wgmma = cuda::wgmma;
 constexpr int kBoxColumns = 64;
 
 /// Each of a block's groups of warps has 64 rows of its tile.
-template <int Groups, int Columns, int Stages, int Cluster, int BlocksAtOnce, int Cycles>
+template <int Groups, int Columns, int Stages, int Cluster, int BlocksAtOnce>
 struct Tiling {
   static constexpr int kRows = Groups * wgmma::kRows;
   static constexpr int kColumns = Columns;
   static constexpr int kStages = Stages;
   static constexpr int kCluster = Cluster;
   static constexpr int kBlocksAtOnce = BlocksAtOnce;
-  static constexpr int kCycles = Cycles;  ///< For a stage, on a busy multiprocessor.
+  /// The largest tiles leave no registers for writing through a `Patch`.
+  static constexpr bool kPatches = Columns <= 128;
 
   static constexpr int kMultiplying = Groups * wgmma::kGroupThreads;
   static constexpr int kThreads = kMultiplying + 32;
   static constexpr int kLeftBytes = kRows * wgmma::kRowBytes;
   static constexpr int kStageBytes = kLeftBytes + Columns * wgmma::kRowBytes;
-  static constexpr int kSharedBytes = Stages * kStageBytes + wgmma::kAlignment;
+  static constexpr int kSharedBytes = kStages * kStageBytes + wgmma::kAlignment;
 };
 
-using Large = Tiling<2, 256, 4, 2, 1, 1060>;
-using Medium = Tiling<2, 128, 6, 1, 1, 720>;
-using Small = Tiling<1, 64, 4, 1, 3, 360>;
+using Large = Tiling<2, 256, 4, 2, 1>;
+using Medium = Tiling<2, 128, 6, 1, 1>;
+using Small = Tiling<1, 64, 4, 1, 3>;
 
 template <class T>
 constexpr int kDepth = wgmma::kRowBytes / sizeof(T);
@@ -104,26 +105,28 @@ class Pipeline {
   cuda::Turn<P::kStages> turn_;
 };
 
-template <class S, int kCount>
-__device__ void write(const S (&sums)[kCount], S* c, const Sizes& sizes, const Task& task) {
-  const Index column = task.first_column + threadIdx.x % 4 * 2;
+template <class P, class S, int kCount>
+__device__ void write(const S (&sums)[kCount], Patch<S>& patch, S* c, const Sizes& sizes, const Task& task) {
+  const int own = threadIdx.x % 4 * 2;
+  const int width = sizes.n - task.first_column;
 #pragma unroll
   for (int h = 0; h < 2; ++h) {
-    const Index row = task.first_row + threadIdx.x / 32 * 16 + threadIdx.x % 32 / 4 + 8 * h;
-    if (row >= sizes.m) return;
-    S* const to = c + row * sizes.n + column;
-    const int left = sizes.n - column;
-    if (sizes.n % 2 == 0) {
+    const Index top = task.first_row + threadIdx.x / 32 * 16 + 8 * h;
+    const auto pair = [&](int j) { return Vector<S, 2>{sums[j / 2 + 2 * h], sums[j / 2 + 2 * h + 1]}; };
+    if (top >= sizes.m) return;
+    if (P::kPatches && Patch<S>::needed_for(sizes)) {
 #pragma unroll
-      for (int j = 0; j < 2 * kCount; j += 8) {
-        if (j < left)
-          *reinterpret_cast<Vector<S, 2>*>(to + j) = {sums[j / 2 + 2 * h], sums[j / 2 + 2 * h + 1]};
+      for (int left = 0; left < 2 * kCount; left += patch.kColumns) {
+        if (left >= width) break;
+#pragma unroll
+        for (int j = 0; j < patch.kColumns; j += 8) patch.put(j + own, pair(left + j));
+        patch.write(c, sizes, top, task.first_column + left);
       }
-    } else {
+    } else if (const Index row = top + threadIdx.x % 32 / 4; row < sizes.m) {
+      S* const to = c + row * sizes.n + task.first_column + own;
 #pragma unroll
       for (int j = 0; j < 2 * kCount; j += 8) {
-        if (j < left) to[j] = sums[j / 2 + 2 * h];
-        if (j + 1 < left) to[j + 1] = sums[j / 2 + 2 * h + 1];
+        if (j < width) *reinterpret_cast<Vector<S, 2>*>(to + j) = pair(j);
       }
     }
   }
@@ -137,6 +140,7 @@ __global__ void __launch_bounds__(P::kThreads, P::kBlocksAtOnce)
 #if FAIRSPEED_WGMMA
   extern __shared__ uint4 shared[];
   __shared__ typename Pipeline<T, P>::Ring ring;
+  __shared__ Patch<Sum<T>> patches[P::kMultiplying / 32];
   if (threadIdx.x == 0) ring.start(P::kMultiplying / 32);
   cuda::publish_barriers<P::kCluster>();
 
@@ -153,7 +157,7 @@ __global__ void __launch_bounds__(P::kThreads, P::kBlocksAtOnce)
     Sum<T> sums[P::kColumns / 2] = {};
     for_each_task([&](const Task& task) {
       pipeline.multiply(sums, group, task);
-      write(sums, c + task.output, cuts.sizes, task);
+      write<P>(sums, patches[threadIdx.x / 32], c + task.output, cuts.sizes, task);
     });
   } else if (threadIdx.x == P::kMultiplying) {
     for_each_task([&](const Task& task) { pipeline.load(a, b, task); });
@@ -224,14 +228,13 @@ class Launcher {
 };
 
 template <class T, class P>
-Method<T> with_tiling(const Sizes& sizes) {
-  constexpr int kLatency = 1400;
+Method<T> with_tiling(const Sizes& sizes, StepCycles step) {
+  if (!P::kPatches && Patch<Sum<T>>::needed_for(sizes)) return {.cycles = INFINITY};
   const int resident = cuda::prepare_kernel(multiply_with_groups<T, P>, P::kThreads, P::kSharedBytes);
-  const double lone = std::max(P::kCycles, kLatency / (P::kStages - 1));
   const auto [cuts, cycles] =
-      cut(sizes, {P::kCluster * P::kRows, P::kColumns, kDepth<T>, P::kCycles, lone, resident, P::kCluster},
-          sizeof(Sum<T>));
-  return {cuts, cycles,
+      cut(sizes, {P::kCluster * P::kRows, P::kColumns, kDepth<T>, step, resident, P::kCluster}, sizeof(T));
+  const double transposing = sizeof(T) == 1 ? copying_cycles(sizes.batch * sizes.k * sizes.n) : 0;
+  return {cuts, cycles + padding_cycles(sizes, sizeof(T)) + transposing,
           [resident, cuts = cuts](Context& context) { return Launcher<T, P>(context, cuts, resident); }};
 }
 
@@ -239,8 +242,8 @@ Method<T> with_tiling(const Sizes& sizes) {
 
 template <class T>
 Method<T> with_wgmma(const Sizes& sizes) {
-  return cheapest(
-      {with_tiling<T, Large>(sizes), with_tiling<T, Medium>(sizes), with_tiling<T, Small>(sizes)});
+  return cheapest({with_tiling<T, Large>(sizes, {820, 850}), with_tiling<T, Medium>(sizes, {400, 500}),
+                   with_tiling<T, Small>(sizes, {340, 340})});
 }
 
 template Method<BFloat16> with_wgmma(const Sizes&);

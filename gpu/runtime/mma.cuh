@@ -21,6 +21,19 @@ constexpr int kChunkBytes = 16;
 
 __device__ inline unsigned shared_address(const void* pointer) { return __cvta_generic_to_shared(pointer); }
 
+/// A chunk from an address that is aligned only to `kUnit`, 1 or 2 bytes, with zeros after the first `bytes`.
+template <int kUnit>
+__device__ uint4 gather_chunk(const char* from, int bytes) {
+  using Bits = std::conditional_t<kUnit == 1, std::uint8_t, std::uint16_t>;
+  unsigned words[4] = {};
+#pragma unroll
+  for (int i = 0; i < kChunkBytes; i += kUnit) {
+    const unsigned bits = i < bytes ? __ldg(reinterpret_cast<const Bits*>(from + i)) : 0;
+    words[i / 4] |= bits << i % 4 * 8;
+  }
+  return {words[0], words[1], words[2], words[3]};
+}
+
 /// Rows of a matrix in shared memory. The chunks of each row are permuted, so that the same chunk of eight
 /// consecutive rows lies in all the banks.
 template <int kRows, int kRowBytes>
@@ -33,33 +46,39 @@ struct SwizzledTile {
   }
 
   /// Starts a block's copy of the corner of a matrix, with zeros for what is past its `rows` and `bytes`. All
-  /// of `from`, `pitch` and `bytes` are multiples of a chunk. Row r of the tile gets row `source_row(r)`.
-  template <int kThreads, class SourceRow>
+  /// of `from`, `pitch` and `bytes` are multiples of `kUnit`, and only whole chunks come asynchronously. Row
+  /// r of the tile gets row `source_row(r)`.
+  template <int kThreads, int kUnit, class SourceRow>
   __device__ void fill(const void* from, Index pitch, Index rows, Index bytes, SourceRow source_row) {
     constexpr int kStep = kThreads / kChunks;
     static_assert(kThreads % kChunks == 0 && kRows % kStep == 0);
     const int chunk = threadIdx.x % kChunks;
     const int height = chunk * kChunkBytes < bytes ? min(rows, Index{kRows}) : 0;
-#pragma unroll
+    // More loads of single bytes would not fit in the registers.
+#pragma unroll(kUnit == 1 ? 4 : kRows)
     for (int i = 0; i < kRows; i += kStep) {
       const int row = threadIdx.x / kChunks + i;
       const bool exists = source_row(row) < height;
       const char* const source =
           static_cast<const char*>(from) + source_row(row) * pitch + chunk * kChunkBytes;
       auto* const to = const_cast<uint4*>(at(row, chunk));
+      if constexpr (kUnit < kChunkBytes) {
+        *to = gather_chunk<kUnit>(source, exists ? min(bytes - chunk * kChunkBytes, Index{kChunkBytes}) : 0);
+      } else {
 #if __CUDA_ARCH__ >= 800
-      asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
-                   "l"(exists ? source : from), "r"(exists ? kChunkBytes : 0)
-                   : "memory");
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
+                     "l"(exists ? source : from), "r"(exists ? kChunkBytes : 0)
+                     : "memory");
 #else
-      *to = exists ? __ldg(reinterpret_cast<const uint4*>(source)) : uint4{};
+        *to = exists ? __ldg(reinterpret_cast<const uint4*>(source)) : uint4{};
 #endif
+      }
     }
   }
 
-  template <int kThreads>
+  template <int kThreads, int kUnit = kChunkBytes>
   __device__ void fill(const void* from, Index pitch, Index rows, Index bytes) {
-    fill<kThreads>(from, pitch, rows, bytes, [](int row) { return row; });
+    fill<kThreads, kUnit>(from, pitch, rows, bytes, [](int row) { return row; });
   }
 
   uint4 chunks[kRows][kChunks];

@@ -10,20 +10,13 @@ namespace {
 constexpr int kThreads = 256;
 
 /// A thread writes one chunk.
-template <class Bits>
-__global__ void pad_rows(const Bits* from, uint4* to, Index chunks, unsigned chunks_in_row, Index columns) {
-  constexpr int kInChunk = kChunkBytes / sizeof(Bits);
+template <int kUnit>
+__global__ void pad_rows(const char* from, uint4* to, Index chunks, unsigned chunks_in_row, Index row_bytes) {
   const Index chunk = Index{blockIdx.x} * kThreads + threadIdx.x;
   if (chunk >= chunks) return;
   const Index row = chunk / chunks_in_row;
-  const Index column = (chunk - row * chunks_in_row) * kInChunk;
-  unsigned words[4] = {};
-#pragma unroll
-  for (int i = 0; i < kInChunk; ++i) {
-    const unsigned bits = column + i < columns ? from[row * columns + column + i] : 0;
-    words[i * sizeof(Bits) / 4] |= bits << i * sizeof(Bits) % 4 * 8;
-  }
-  to[chunk] = {words[0], words[1], words[2], words[3]};
+  const Index along = (chunk - row * chunks_in_row) * kChunkBytes;
+  to[chunk] = gather_chunk<kUnit>(from + row * row_bytes + along, min(row_bytes - along, Index{kChunkBytes}));
 }
 
 /// Asked of the runtime, so that nothing links the driver.
@@ -41,9 +34,9 @@ PFN_cuTensorMapEncodeTiled_v12000 find_encoder() {
 
 }  // namespace
 
-Padder::Padder(Context& context, Index count, Index rows, Index columns, int element_bytes)
+Padder::Padder(Context& context, Index count, Index rows, Index columns, int element_bytes, int multiple)
     : columns_(columns),
-      padded_{nullptr, count, rows, round_up(columns * element_bytes, kChunkBytes), element_bytes} {
+      padded_{nullptr, count, rows, round_up(columns * element_bytes, multiple), element_bytes} {
   if (padded_.pitch != columns * element_bytes)
     copy_ = context.allocate<std::byte>(count * rows * padded_.pitch);
 }
@@ -51,13 +44,12 @@ Padder::Padder(Context& context, Index count, Index rows, Index columns, int ele
 Padded Padder::pad(const void* dense, cudaStream_t stream) const {
   Padded padded = padded_;
   padded.data = copy_.size() > 0 ? copy_.data() : static_cast<const std::byte*>(dense);
-  const auto launch = [&](auto* from) {
-    const Index chunks = copy_.size() / kChunkBytes;
-    pad_rows<<<ceil_div(chunks, kThreads), kThreads, 0, stream>>>(
-        from, reinterpret_cast<uint4*>(copy_.data()), chunks, padded.pitch / kChunkBytes, columns_);
-  };
-  if (copy_.size() > 0 && padded.element_bytes == 1) launch(static_cast<const std::uint8_t*>(dense));
-  if (copy_.size() > 0 && padded.element_bytes == 2) launch(static_cast<const std::uint16_t*>(dense));
+  if (const Index chunks = copy_.size() / kChunkBytes; chunks > 0) {
+    const auto kernel = padded.element_bytes == 1 ? pad_rows<1> : pad_rows<2>;
+    kernel<<<ceil_div(chunks, kThreads), kThreads, 0, stream>>>(
+        static_cast<const char*>(dense), reinterpret_cast<uint4*>(copy_.data()), chunks,
+        padded.pitch / kChunkBytes, columns_ * padded.element_bytes);
+  }
   return padded;
 }
 

@@ -23,7 +23,8 @@ struct Padded {
 /// Gives dense matrices of 1- or 2-byte elements as `Padded`, by a copy if their rows need one.
 class Padder {
  public:
-  Padder(Context& context, Index count, Index rows, Index columns, int element_bytes);
+  /// `multiple` is 16, or 1 to leave the rows as they are.
+  Padder(Context& context, Index count, Index rows, Index columns, int element_bytes, int multiple = 16);
 
   Padded pad(const void* dense, cudaStream_t stream) const;
 

@@ -44,16 +44,19 @@ TEST_P(Shapes, AroundTiles) {
 }
 
 TEST_P(Shapes, FewRows) {
-  expect_shapes({"m=1 n=520 k=131", "m=3 n=201 k=300", "m=4 n=24 k=77", "m=13 n=272 k=150"});
+  expect_shapes(
+      {"m=1 n=520 k=131", "m=3 n=201 k=300", "m=4 n=24 k=77", "m=13 n=272 k=150", "m=1 n=359 k=97"});
   if (!small_tests_only()) expect_shapes({"m=2 n=9001 k=37", "m=16 n=4100 k=300"});
 }
 
 TEST_P(Shapes, FewColumns) {
-  expect_shapes({"m=70 n=1 k=520", "m=9 n=1 k=35", "m=37 n=3 k=261", "m=300 n=16 k=96", "m=259 n=11 k=33"});
+  expect_shapes({"m=70 n=1 k=520", "m=9 n=1 k=35", "m=37 n=3 k=261", "m=300 n=16 k=96", "m=259 n=11 k=33",
+                 "m=40 n=3 k=320", "m=96 n=32 k=976"});
 }
 
 TEST_P(Shapes, ShortRows) {
-  expect_shapes({"m=1 n=1 k=1", "m=1003 n=3 k=3", "m=300 n=2 k=16", "m=50 n=70 k=1"});
+  expect_shapes({"m=1 n=1 k=1", "m=1003 n=3 k=3", "m=300 n=2 k=16", "m=50 n=70 k=1", "m=49 n=301 k=7",
+                 "m=21 n=130 k=15"});
 }
 
 TEST_P(Shapes, LongSums) {
@@ -69,12 +72,14 @@ TEST_P(Shapes, Batches) {
 
 TEST_P(Shapes, EnoughToFillACard) {
   if (device_ != "cuda") GTEST_SKIP() << "large cases, for CUDA";
-  // About the least that takes Hopper's kernel for i8, so that the sanitizer sees it.
-  if (dtype_ == "i8" || dtype_ == "bf16") expect_shapes({"m=2048 n=2048 k=1024"});
+  // About the least that take each of Hopper's larger tilings, so that the sanitizer sees them.
+  if (dtype_ == "bf16") expect_shapes({"m=160 n=13664 k=32", "m=2000 n=16 k=2560", "m=4000 n=3 k=2560"});
+  if (dtype_ == "i8") expect_shapes({"m=4000 n=3 k=320", "m=16000 n=67 k=1280"});
+  if (dtype_ == "f32") expect_shapes({"m=30346 n=108 k=17", "m=5079 n=8 k=371"});
   if (small_tests_only()) return;
   expect_shapes({"m=2001 n=2044 k=1100", "m=3999 n=4001 k=37", "m=4096 n=4096 k=320", "m=1100 n=1400 k=3001",
-                 "m=640 n=520 k=1000 batch=13", "m=16 n=8192 k=2048", "m=64 n=64 k=2^17",
-                 "m=2^16 n=16 k=96"});
+                 "m=640 n=520 k=1000 batch=13", "m=16 n=8192 k=2048", "m=64 n=64 k=2^17", "m=2^16 n=16 k=96",
+                 "m=2048 n=2048 k=1280", "m=622 n=26883 k=3"});
 }
 
 }  // namespace
