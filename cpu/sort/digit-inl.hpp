@@ -83,12 +83,16 @@ class Digit {
     if (order.flip == 0 || bounds.low == bounds.high) return false;
     // Just short of 2^31, whatever the rounding.
     constexpr Real kLargest = 0x1p31 - 0x1p11;
-    const Real extent = value_at(order, bounds.high) - value_at(order, bounds.low);
+    // A sample's bounds leave some keys out, which would crowd the buckets at the ends.
+    const Real margin = (value_at(order, bounds.high) - value_at(order, bounds.low)) / kMarginOneIn;
+    const Real least = value_at(order, bounds.low) - margin;
+    const Real most = value_at(order, bounds.high) + margin;
+    const Real extent = most - least;
     if (!std::isnormal(extent) || !std::isnormal(kLargest / extent)) return false;
     const auto by_place = std::tuple(bounds_, shift_, buckets_, scale_);
     order_ = order;
     stretch_ = kLargest / extent;
-    bounds_ = bounds;
+    bounds_ = {order.place(std::bit_cast<Word>(least)), order.place(std::bit_cast<Word>(most))};
     scale_ = Scale::values;
     cut(~0u, std::max<Index>(wanted, 4));
     if (suits(sample)) return true;
@@ -185,6 +189,7 @@ class Digit {
   static constexpr Index kCrowdedOneIn = 4;
 
   static constexpr Index kCentreSamples = 64;
+  static constexpr Real kMarginOneIn = kMostSamples / 8;
 
   /// The middle of the shortest range that holds an eighth of `places`, which it sorts.
   static Word densest(std::span<Word> places) {

@@ -30,18 +30,20 @@ template <class Word>
 class InCache {
  public:
   /// `memory` is the thread's own, with `thread_words` of the largest segment.
-  InCache(const KeyOrder<Word>& order, Target<Word> output, Target<Word> spare, std::uint32_t* memory,
-          bool stream)
-      : order_(order), output_(output), spare_(spare), memory_(memory), stream_(stream) {}
+  InCache(const KeyOrder<Word>& order, std::uint32_t* memory, bool stream)
+      : order_(order), memory_(memory), stream_(stream) {}
 
   /// Tags are gathered from one place to another, whereas codes are sorted best in place.
   static bool uses_tags(Target<Word> output) { return sizeof(Word) > 4 || output.payload != nullptr; }
 
-  /// Sorts a segment of `from` to the same positions of the output. With `fetch_next`, as many positions
-  /// after the segment are prefetched meanwhile.
-  void sort(Source<Word> from, Segment segment, bool fetch_next) {
-    for (const Segment& crowded : sort_leaves(from, segment, fetch_next))
-      sort(as_source(output_), crowded, false);
+  /// Sorts a segment of `from` to the same positions of `output`, and may overwrite those of `spare`. Unless
+  /// `coming` is null, as many of its keys are prefetched meanwhile.
+  void sort(Source<Word> from, Segment segment, Target<Word> output, Target<Word> spare,
+            Source<Word> coming = {}) {
+    output_ = output;
+    spare_ = spare;
+    for (const Segment& crowded : sort_leaves(from, segment, coming))
+      sort(as_source(output), crowded, output, spare);
   }
 
  private:
@@ -55,7 +57,7 @@ class InCache {
   };
 
   /// Returns the leaves that were too large, which are in the output in their input order.
-  HWY_NOINLINE std::vector<Segment> sort_leaves(Source<Word> from, Segment segment, bool fetch_next) {
+  HWY_NOINLINE std::vector<Segment> sort_leaves(Source<Word> from, Segment segment, Source<Word> coming) {
     const Bounds<Word> bounds = measure(order_, from.keys, segment);
     if (bounds.low == bounds.high) {
       copy_columns(from, output_, segment);
@@ -93,12 +95,12 @@ class InCache {
     if constexpr (sizeof(Word) == 4) {
       if constexpr (kSortsHalves) {
         if (may_halve && digit.is_exact_with(16)) {
-          return sort_codes<std::uint16_t>(digit, from, segment, fetch_next);
+          return sort_codes<std::uint16_t>(digit, from, segment, coming);
         }
       }
-      if (!uses_tags(output_)) return sort_codes<std::uint32_t>(digit, from, segment, fetch_next);
+      if (!uses_tags(output_)) return sort_codes<std::uint32_t>(digit, from, segment, coming);
     }
-    return sort_tags(digit, from, segment, fetch_next);
+    return sort_tags(digit, from, segment, coming);
   }
 
   /// Sorts a segment that is too short to repay evening out a digit, and says whether it was.
@@ -122,11 +124,11 @@ class InCache {
 
   template <class T>
   std::vector<Segment> sort_codes(const Digit<Word>& digit, Source<Word> from, Segment segment,
-                                  bool fetch_next) {
+                                  Source<Word> coming) {
     constexpr bool kHalves = sizeof(T) == 2;
     Leaves<T> leaves;
     leaves.words = reinterpret_cast<T*>(memory_);
-    deal(digit, from, segment, fetch_next, leaves, [&](const Batch<Word>& batch, T* made) HWY_ATTR {
+    deal(digit, from, segment, coming, leaves, [&](const Batch<Word>& batch, T* made) HWY_ATTR {
       if constexpr (kHalves) {
         const int up = digit.spare_bits();
         const std::uint32_t below = (1u << digit.shift()) - 1;
@@ -142,6 +144,8 @@ class InCache {
       const T* const leaf = leaves.words + leaves.starts[b];
       const Index count = leaves.ends[b] - leaves.starts[b];
       const Word low = kHalves ? digit.lowest(b) : 0;
+      if (from.keys != codes)
+        fetch<kMeanLeafVectors * kVectorWords<T>>(codes + done + kInputBytesAhead / sizeof(Word));
       if (count > kLeafWords<T>) {
         for (Index i = 0; i < count; ++i) codes[done + i] = low + leaf[i];
         count > kLargeLeafKeys ? crowded.push_back({done, done + count})
@@ -159,16 +163,15 @@ class InCache {
 
   /// Keys are gathered a few leaves behind the networks, whose work then hides the time that the writes take.
   std::vector<Segment> sort_tags(const Digit<Word>& digit, Source<Word> from, Segment segment,
-                                 bool fetch_next) {
+                                 Source<Word> coming) {
     const Tags tags(segment);
     Leaves<std::uint32_t> leaves;
     const Index room = round_up(segment.size(), kLineKeys) + 2 * kLineKeys;
     leaves.words = memory_ + 2 * room;
-    deal(digit, from, segment, fetch_next, leaves,
-         [&](const Batch<Word>& batch, std::uint32_t* made) HWY_ATTR {
-           tags.make(batch.fractions, digit.shift(), batch.begin, made);
-           return made;
-         });
+    deal(digit, from, segment, coming, leaves, [&](const Batch<Word>& batch, std::uint32_t* made) HWY_ATTR {
+      tags.make(batch.fractions, digit.shift(), batch.begin, made);
+      return made;
+    });
     const bool stream = stream_ && leaves.largest <= kLargeLeafKeys && segment.size() >= kLeastEvenedKeys;
     const bool is_exact = digit.is_exact_with(tags.key_bits());
     // Restoring keys from their tags spares a gather, which L2 limits.
@@ -218,8 +221,8 @@ class InCache {
   /// Moves each key's word to its leaf. Even keys need no count first: each leaf gets the most room that it
   /// may need. If one overflows that after all, the pass has served as the count.
   template <class T, class WordsOf>
-  void deal(const Digit<Word>& digit, Source<Word> from, Segment segment, bool fetch_next, Leaves<T>& leaves,
-            WordsOf words_of) {
+  void deal(const Digit<Word>& digit, Source<Word> from, Segment segment, Source<Word> coming,
+            Leaves<T>& leaves, WordsOf words_of) {
     const Index count = digit.buckets();
     std::uint32_t* const starts = leaves.starts;
     std::uint32_t* const ends = leaves.ends;
@@ -233,7 +236,7 @@ class InCache {
       count_digits(order_, digit, from.keys, segment, ends);
     } else {
       for (Index b = 0; b < count; ++b) starts[b] = ends[b] = b * kLeafRoom<T>;
-      scatter(digit, from, segment, fetch_next, leaves, words_of);
+      scatter(digit, from, segment, coming, leaves, words_of);
       for (Index b = 0; b < count; ++b) ends[b] -= starts[b];
     }
     std::uint32_t largest = 0;
@@ -243,7 +246,7 @@ class InCache {
     if (counts_first || count_first_) {
       std::exclusive_scan(ends, ends + count, starts, 0u);
       std::copy_n(starts, count, ends);
-      scatter(digit, from, segment, fetch_next && counts_first, leaves, words_of);
+      scatter(digit, from, segment, counts_first ? coming : Source<Word>{}, leaves, words_of);
     } else {
       for (Index b = 0; b < count; ++b) ends[b] += starts[b];
     }
@@ -251,7 +254,7 @@ class InCache {
 
   /// Appends each key's word to its leaf. `words_of(batch, room)` gives a batch's words.
   template <class T, class WordsOf>
-  HWY_NOINLINE void scatter(const Digit<Word>& digit, Source<Word> from, Segment segment, bool fetch_next,
+  HWY_NOINLINE void scatter(const Digit<Word>& digit, Source<Word> from, Segment segment, Source<Word> coming,
                             Leaves<T>& leaves, WordsOf words_of) const {
     T* const dealt = leaves.words;
     std::uint32_t* const next = leaves.ends;
@@ -261,7 +264,7 @@ class InCache {
          first += kBatchKeys) {
       const T* const words = words_of(batch, made);
       batch.for_each(
-          fetch_next ? from : Source<Word>{}, segment.size(),
+          coming, -segment.begin,
           [&]<std::size_t kCount>(Index i, std::array<Index, kCount> slots) HWY_ATTR {
 #pragma GCC unroll 16
             for (Index& slot : slots) slot = next[slot]++;

@@ -11,6 +11,8 @@ namespace fairspeed::sort {
 constexpr Index kBucketBytes = 3 << 17;
 /// Larger buckets go through memory again.
 constexpr Index kMostCachedKeys = 3 << 16;
+/// Room for a copy of one, from any place in a cache line.
+constexpr Index kJoinedKeys = kMostCachedKeys + 64;
 /// The most buckets of a pass through memory: its staging lines must stay in L2.
 constexpr Index kMostMemoryBuckets = 1 << 11;
 /// The fewest: enough to share among the threads.

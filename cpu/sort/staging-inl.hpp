@@ -27,10 +27,12 @@ namespace fairspeed::sort::HWY_NAMESPACE {
 template <class Word, bool kPairs>
 class Staging {
  public:
-  /// Bucket b's keys go to `to` from position `starts[b]` on. `memory` has kStagingBytes.
-  Staging(const Digit<Word>& digit, const std::uint32_t* starts, Target<Word> to, void* memory)
+  /// Bucket b's keys go to `to` from position `starts[b]` on, if they are no more than `room`. `memory` has
+  /// kStagingBytes.
+  Staging(const Digit<Word>& digit, std::uint32_t* starts, Index room, Target<Word> to, void* memory)
       : digit_(digit),
         starts_(starts),
+        room_(room),
         to_(to),
         records_(static_cast<Word*>(memory)),
         staged_(std::min<Index>(kMostStagedKeys,
@@ -41,14 +43,15 @@ class Staging {
     }
   }
 
-  /// Call it once.
-  HWY_NOINLINE void move(const KeyOrder<Word>& order, const Source<Word> from, Segment run) {
+  /// Call it once. It says whether all keys had room, and then leaves each bucket's count in `starts`.
+  HWY_NOINLINE bool move(const KeyOrder<Word>& order, const Source<Word> from, Segment run) {
     // Copies, which the compiler knows that no store can change.
     const std::uint32_t mask = staged_ - 1;
     Word* const records = records_;
     Batch<Word, kSlotsAhead> batch;
     std::uint32_t positions[kBatchKeys];
-    for (Index first = run.begin; batch.read(order, digit_, from.keys, first, run.end); first += kBatchKeys) {
+    for (Index first = run.begin; fits_ && batch.read(order, digit_, from.keys, first, run.end);
+         first += kBatchKeys) {
       const Word* const keys = from.keys + first;
       const std::uint32_t* const payload = from.payload != nullptr ? from.payload + first : positions;
       if (kPairs && from.payload == nullptr)
@@ -74,8 +77,12 @@ class Staging {
             return true;
           });
     }
-    for (Index b = 0; b < digit_.buckets(); ++b) write_part(b, next_[b] & mask);
+    for (Index b = 0; b < digit_.buckets() && has_room(b, next_[b] & mask); ++b) {
+      write_part(b, next_[b] & mask);
+      starts_[b] = blocks_[b] + (next_[b] & mask) - starts_[b];
+    }
     hwy::FlushStream();
+    return fits_;
   }
 
  private:
@@ -109,9 +116,15 @@ class Staging {
     return kKeyLanes == kLanes ? odd(records) : hn::ConcatEven(Words(), odd(records + kLanes), odd(records));
   }
 
+  HWY_INLINE bool has_room(Index bucket, Index filled) {
+    return fits_ &= blocks_[bucket] + filled - starts_[bucket] <= room_;
+  }
+
   HWY_NOINLINE void write_block(Index bucket) {
     const Index block = blocks_[bucket];
     const Index staged = staged_;
+    next_[bucket] = bucket * staged;
+    if (HWY_UNLIKELY(!has_room(bucket, staged))) return;
     if (HWY_UNLIKELY(block < starts_[bucket])) {
       write_part(bucket, staged);
     } else {
@@ -126,7 +139,6 @@ class Staging {
       }
     }
     blocks_[bucket] += staged;
-    next_[bucket] = bucket * staged;
   }
 
   /// For the first and last block of a bucket, which other runs write to as well.
@@ -140,7 +152,9 @@ class Staging {
   }
 
   const Digit<Word>& digit_;
-  const std::uint32_t* starts_;
+  std::uint32_t* starts_;
+  Index room_;
+  bool fits_ = true;
   Target<Word> to_;
   Word* records_;
   Index staged_;                              ///< Slots for each bucket.

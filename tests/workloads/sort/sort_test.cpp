@@ -151,6 +151,17 @@ TEST_P(TypedSorters, HandleMillionsOfKeys) {
   for (const char* dtype : {"f32", "i64", "f64"}) expect_sorted(3'000'017, "uniform", dtype);
 }
 
+// The CPU moves keys that a sample shows to be even without counting them.
+TEST_P(TypedSorters, HandleKeysThatAreEvenOnlyAsAWhole) {
+  if (device() != "cpu") GTEST_SKIP() << "these take no new path on a GPU";
+  constexpr Index kCount = 2'100'001;
+  expect_shape_sorted(kCount,
+                      [](std::uint64_t bits) { return static_cast<std::uint32_t>(bits) & 0xffe00001; });
+  expect_shape_sorted(kCount, [](std::uint64_t bits, Index i) {
+    return i < kCount - 9000 ? bits : bits % 1000 + (std::uint64_t{1} << 63);
+  });
+}
+
 template <class Key>
 Key awkward(std::uint64_t bits) {
   using Limits = std::numeric_limits<Key>;

@@ -11,8 +11,10 @@ namespace fairspeed::sort {
 template <class Word>
 class SpareColumns {
  public:
-  SpareColumns(const Sort& problem, const Context& context) : keys_(context.allocate<Word>(problem.n)) {
-    if (problem.has_payload()) payload_ = context.allocate<std::uint32_t>(problem.n);
+  SpareColumns(const Sort& problem, const Context& context) : SpareColumns(problem, context, problem.n) {}
+  SpareColumns(const Sort& problem, const Context& context, Index length)
+      : keys_(context.allocate<Word>(length)) {
+    if (problem.has_payload()) payload_ = context.allocate<std::uint32_t>(length);
   }
 
   Target<Word> columns() const { return {keys_.data(), payload_.data()}; }
