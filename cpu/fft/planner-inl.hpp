@@ -238,7 +238,9 @@ class Planner {
 
   /// Strips are numbered through all the matrices.
   void add_columns(int bits, Index width) {
-    const Index strip_bytes = std::min(kStripBytes, bytes(points_) / (4 * threads_));
+    // The rows of half a spectrum are not whole cache lines, so threads contend for those where strips meet.
+    const Index strips_of_thread = real_ ? 1 : 4;
+    const Index strip_bytes = std::min(kStripBytes, bytes(points_) / (strips_of_thread * threads_));
     const auto columns = std::make_shared<const Columns<T>>(bits, width, strip_bytes);
     const Index strips = rows_ * bins_ / columns->points() * columns->strips();
     const bool stream = !stays_cached();
