@@ -10,8 +10,13 @@ namespace fairspeed::gemm {
 /// `kDepth` columns of a tile's rows of A, and as many rows of its columns of B, in shared memory.
 template <class P, class T = typename P::Element>
 struct alignas(16) Slab {
-  static constexpr int kPadding = 4;    ///< Puts neighbouring rows in different banks.
-  T a[P::kDepth][P::kRows + kPadding];  ///< Transposed.
+  static constexpr int kPadding = 4;  ///< Puts neighbouring rows in different banks.
+  /// A thread of f32 reads down a column of A, and one of f64 along a row.
+  static constexpr bool kTransposed = sizeof(T) == 4;
+
+  __device__ T* a_at(int row, int l) { return kTransposed ? &a[l][row] : &a[row][l]; }
+
+  T a[kTransposed ? P::kDepth : P::kRows][(kTransposed ? P::kRows : P::kDepth) + kPadding];
   T b[P::kDepth][P::kColumns + kPadding];
 };
 
@@ -27,9 +32,10 @@ __device__ int column_at(int place) {
   return place / (4 * kSpan) * (4 * kSpan) + place % 4 * kSpan + place / 4 % kSpan;
 }
 
-/// One thread's share of copying slabs, with `kWidth` elements of B at a time. It makes no test of bounds
-/// after the first slab: that is the short one, and rows and columns past the edge repeat the last.
-template <class P, int kWidth, class T = typename P::Element>
+/// One thread's share of copying slabs, with `kWidth` elements of B at a time, and up to `kAlong` of A. It
+/// makes no test of bounds after the first slab: that is the short one, and rows and columns past the edge
+/// repeat the last.
+template <class P, int kWidth, int kAlong, class T = typename P::Element>
 class SlabCopier {
  public:
   /// `p` may be a part of k, so A's rows have a length of their own.
@@ -52,7 +58,7 @@ class SlabCopier {
     for (int i = 0; i < P::kRows / kStepA; ++i) {
 #pragma unroll
       for (int l = 0; l < P::kDepth; l += kSpanA) {
-        copy<1>(&slab.a[a_l_ + l][a_row_ + i * kStepA], a_[i] + l, kFirst && a_l_ + l < missing_);
+        copy<kWidthA>(slab.a_at(a_row_ + i * kStepA, a_l_ + l), a_[i] + l, kFirst && a_l_ + l < missing_);
       }
       a_[i] += P::kDepth;
     }
@@ -68,8 +74,9 @@ class SlabCopier {
 
  private:
   // The block copies a patch at a time, of `kStep` rows by `kSpan` columns.
-  static constexpr int kSpanA = 8;
-  static constexpr int kStepA = kThreads<P> / kSpanA;
+  static constexpr int kWidthA = std::min(kAlong, P::kRows* P::kDepth / kThreads<P>);
+  static constexpr int kSpanA = std::min(8 * kWidthA, P::kDepth);
+  static constexpr int kStepA = kThreads<P> * kWidthA / kSpanA;
   static constexpr int kSpanB = P::kColumns < kThreads<P> * kWidth ? P::kColumns : kThreads<P> * kWidth;
   static constexpr int kStepB = kThreads<P> * kWidth / kSpanB;
   static_assert(P::kDepth % kSpanA == 0 && P::kDepth % kStepB == 0 && P::kRows % kStepA == 0);
@@ -83,8 +90,8 @@ class SlabCopier {
     }
   }
 
-  const int a_row_ = threadIdx.x / kSpanA;
-  const int a_l_ = threadIdx.x % kSpanA;
+  const int a_row_ = threadIdx.x * kWidthA / kSpanA;
+  const int a_l_ = threadIdx.x * kWidthA % kSpanA;
   const int b_l_ = threadIdx.x * kWidth / kSpanB;
   const int b_column_ = threadIdx.x * kWidth % kSpanB;
   const Index n_;

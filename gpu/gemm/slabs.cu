@@ -48,14 +48,15 @@ template <class T>
 using Flat = std::conditional_t<std::is_same_v<T, float>, Tiling<float, 16, 128, 4, 16, 4, 4>,
                                 Tiling<double, 16, 128, 8, 8, 4, 4, 2>>;
 
-/// A block's work on one tile of C, with `P::kStages` slabs of shared memory. `kWidth` must divide n.
-template <class P, int kWidth>
+/// A block's work on one tile of C, with `P::kStages` slabs of shared memory. `kWidth` must divide n, and
+/// `kAlong` k.
+template <class P, int kWidth, int kAlong>
 __device__ __forceinline__ void multiply_tile(const Product<typename P::Element>& p, Index a_stride,
                                               Index first_row, Index first_column) {
   extern __shared__ float4 shared[];
   auto* const slabs = reinterpret_cast<Slab<P>*>(shared);
 
-  SlabCopier<P, kWidth> copier(p, a_stride, first_row, first_column);
+  SlabCopier<P, kWidth, kAlong> copier(p, a_stride, first_row, first_column);
   ThreadTile<P> tile;
   int left = ceil_div(p.k, P::kDepth);
   copier.template copy_next<true>(slabs[0]);
@@ -94,7 +95,7 @@ __device__ __forceinline__ void multiply_tile(const Product<typename P::Element>
 }
 
 /// For one product with all of k, whose pointers and sizes then need no registers.
-template <class P, int kWidth>
+template <class P, int kWidth, int kAlong>
 __global__ void __launch_bounds__(kThreads<P>, P::kBlocksAtOnce)
     multiply_tiles(const Product<typename P::Element> p, const Cuts /*cuts*/) {
   // Tiles go down a band before they go across, so that those in flight share their factors in L2.
@@ -106,15 +107,15 @@ __global__ void __launch_bounds__(kThreads<P>, P::kBlocksAtOnce)
   const unsigned within = blockIdx.x - top * across;
   const Index first_row = Index{top + within % height} * P::kRows;
   const Index first_column = Index{within / height} * P::kColumns;
-  multiply_tile<P, kWidth>(p, p.k, first_row, first_column);
+  multiply_tile<P, kWidth, kAlong>(p, p.k, first_row, first_column);
 }
 
-template <class P, int kWidth, class T = typename P::Element>
+template <class P, int kWidth, int kAlong, class T = typename P::Element>
 __global__ void __launch_bounds__(kThreads<P>, P::kBlocksAtOnce)
     multiply_tasks(const Product<T> all, const Cuts cuts) {
   const Task task = cuts.task(blockIdx.x);
   const Product<T> p = all.item(task.item);
-  multiply_tile<P, kWidth>(
+  multiply_tile<P, kWidth, kAlong>(
       {p.m, p.n, task.depth, p.a + task.first_l, p.b + task.first_l * p.n, all.c + task.output}, p.k,
       task.first_row, task.first_column);
 }
@@ -123,14 +124,18 @@ template <class P, class T = typename P::Element>
 Method<T> with_tiling(const Sizes& sizes, StepCycles in_f32, StepCycles in_f64) {
   constexpr int kWidest = 16 / sizeof(T);
   constexpr int kSharedBytes = P::kStages * sizeof(Slab<P>);
+  constexpr int kLongest = Slab<P>::kTransposed ? 1 : kWidest;
   const bool wide = sizes.n % kWidest == 0;
-  auto kernel = wide ? multiply_tasks<P, kWidest> : multiply_tasks<P, 1>;
+  const bool aligned = wide && sizes.k % kLongest == 0;
+  auto kernel = aligned ? multiply_tasks<P, kWidest, kLongest>
+                : wide  ? multiply_tasks<P, kWidest, 1>
+                        : multiply_tasks<P, 1, 1>;
   const int resident = cuda::prepare_kernel(kernel, kThreads<P>, kSharedBytes);
   const auto [cuts, cycles] =
       cut(sizes, {P::kRows, P::kColumns, P::kDepth, sizeof(T) == 4 ? in_f32 : in_f64, resident}, sizeof(T));
   if constexpr (std::is_same_v<P, Large<T>>) {
-    if (wide && sizes.batch * cuts.parts == 1) {
-      kernel = multiply_tiles<P, kWidest>;
+    if (aligned && sizes.batch * cuts.parts == 1) {
+      kernel = multiply_tiles<P, kWidest, kLongest>;
       cuda::prepare_kernel(kernel, kThreads<P>, kSharedBytes);
     }
   }

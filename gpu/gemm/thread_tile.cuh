@@ -115,7 +115,7 @@ class ThreadTile<P, double> {
   __device__ void read(const Slab<P>& slab, int step) {
     const int l = step * 4 + t_;
 #pragma unroll
-    for (int i = 0; i < P::kThreadRows; ++i) a_[step % 2][i / 2][i % 2] = slab.a[l][top_ + i * 8 + g_];
+    for (int i = 0; i < P::kThreadRows; ++i) a_[step % 2][i / 2][i % 2] = slab.a[top_ + i * 8 + g_][l];
 #pragma unroll
     for (int j = 0; j < kAcross; ++j) b_[step % 2][j] = slab.b[l][left_ + j * 8 + g_];
   }
