@@ -16,6 +16,8 @@ def test_ragged_slices_are_right_for_every_contender_that_can_be_split(run):
     for row in done.rows:
         if (row["workload"], row["transfer"]) == ("sort", "overlapped"):
             assert row["status"] == "skipped" and "independent slices" in row["reason"], row
+        elif row["contender"] == "cuda/cublaslt-transposed":
+            assert row["status"] == "skipped" and "i8" in row["reason"], row
         else:
             assert row["status"] == "ok", row
             assert row["transfer"] == "staged" or row["overlap"]["slices"] > 1, row

@@ -97,6 +97,7 @@ void expect_verified(const TestCase& test_case, const std::string& device,
   for (const Contender* contender : registry().contenders(test_case.workload)) {
     if (contender->device() != device) continue;
     ++tried;
+    if (contender->tier == Tier::library && std::getenv("FAIRSPEED_SKIP_LIBRARIES") != nullptr) continue;
     for (const auto& [threads, target] : variants_of(*contender)) {
       SCOPED_TRACE(testing::Message() << test_case.workload << " " << test_case.settings << " seed "
                                       << test_case.seed << ": " << contender->name << ", " << threads

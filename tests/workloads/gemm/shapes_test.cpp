@@ -60,8 +60,9 @@ TEST_P(Shapes, ShortRows) {
 }
 
 TEST_P(Shapes, LongSums) {
-  expect_shapes({"m=1 n=1 k=20011", "m=2 n=8 k=9000", "m=9 n=16 k=2100"});
-  if (!small_tests_only()) expect_shapes({"m=40 n=33 k=20001", "m=1 n=1 k=2^20"});
+  expect_shapes({"m=9 n=16 k=2100"});
+  if (!small_tests_only())
+    expect_shapes({"m=1 n=1 k=20011", "m=2 n=8 k=9000", "m=40 n=33 k=20001", "m=1 n=1 k=2^20"});
 }
 
 TEST_P(Shapes, Batches) {
@@ -75,11 +76,10 @@ TEST_P(Shapes, EnoughToFillACard) {
   // About the least that take each of Hopper's larger tilings, so that the sanitizer sees them.
   if (dtype_ == "bf16") expect_shapes({"m=160 n=13664 k=32", "m=2000 n=16 k=2560", "m=4000 n=3 k=2560"});
   if (dtype_ == "i8") expect_shapes({"m=4000 n=3 k=320", "m=16000 n=67 k=1280"});
-  if (dtype_ == "f32") expect_shapes({"m=30346 n=108 k=17", "m=5079 n=8 k=371"});
   if (small_tests_only()) return;
   expect_shapes({"m=2001 n=2044 k=1100", "m=3999 n=4001 k=37", "m=4096 n=4096 k=320", "m=1100 n=1400 k=3001",
                  "m=640 n=520 k=1000 batch=13", "m=16 n=8192 k=2048", "m=64 n=64 k=2^17", "m=2^16 n=16 k=96",
-                 "m=2048 n=2048 k=1280", "m=622 n=26883 k=3"});
+                 "m=2048 n=2048 k=1280", "m=622 n=26883 k=3", "m=30346 n=108 k=17", "m=5079 n=8 k=371"});
 }
 
 }  // namespace

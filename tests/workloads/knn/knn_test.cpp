@@ -82,9 +82,10 @@ TEST_P(Neighbours, HandleSizesAroundPanelsAndTiles) {
 }
 
 TEST_P(Neighbours, HandleALargeK) {
+  expect_size(small_tests_only() ? 300 : 2500, 7, 2, 129);
+  if (small_tests_only()) return;
   expect_size(1024, 2, 1, 1024);
   expect_size(3001, 4, 2, 1000);
-  expect_size(2500, 7, 2, 129);
 }
 
 TEST_P(Neighbours, HandleSeveralRoundsRunsAndGroups) {
