@@ -49,7 +49,8 @@ class PanelEngine {
   /// A factor is copied once this many tiles read it. In place, rows that are a power of two apart compete
   /// for one cache set.
   static constexpr Index kStripsWorthPacking = 4;
-  static constexpr Index kPanelsWorthPacking = 3;
+  /// A strip of f64 is too long to stay in L1 from one panel to the next.
+  static constexpr Index kPanelsWorthPacking = sizeof(T) == 8 ? 6 : 3;
   /// Smaller strips of A and C are done too soon for the next to arrive.
   static constexpr Index kLeastFetchedBytes = 1536;
   /// With more strips than this, packing takes little of the time, and the next block would crowd L2.
