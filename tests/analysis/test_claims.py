@@ -129,6 +129,11 @@ def test_of_two_files_with_one_case_the_one_with_more_contenders_counts(judge):
         assert judge(f"factor = 9\n{NAIVE}", *files)["fair_excluded"] == near(10)
 
 
+def test_a_file_that_also_has_the_copies_counts_before_a_fuller_one(judge):
+    without_copies = [*case(pinned=None, pageable=None), row("cpu/eigen", 0.01)]
+    assert judge(f"factor = 9\n{NAIVE}", case(), without_copies)["fair_included"] == near(5)
+
+
 def test_a_sweep_gives_the_stated_size_or_else_the_largest(judge):
     sweep = made_up.size_sweep("gemm")
     assert [one["params"]["n"] for one in judge('case.n = "2^14"', sweep)["cases"]] == [2**14]

@@ -98,4 +98,5 @@ def _merit(claim: Claim, group: list[Evidence]) -> tuple[object, ...]:
     size = max(map(_bytes, group))
     contenders = len({row.contender for row in first.case.rows})
     started = first.results.provenance.started
-    return *nearness, testable, qualified, size, not widened, len(group), contenders, started
+    modes = len(first.fair)
+    return *nearness, testable, qualified, modes, size, not widened, len(group), contenders, started
