@@ -1,6 +1,7 @@
 """The blocks of Markdown that this project's README and docs take from its recorded results."""
 
 from collections.abc import Callable, Iterable, Sequence
+from statistics import geometric_mean
 
 from docs.whole_socket import whole_socket_block
 from fairspeed import _core
@@ -15,7 +16,6 @@ from fairspeed.model.results import Case, Results
 from fairspeed.report import causes, findings
 from fairspeed.report.energy import energy_tables
 from fairspeed.report.link import link_tables
-from fairspeed.report.machine import machine_tables
 from fairspeed.report.speedups import best, best_of_tier, left_out, mean_texts, naive_factor
 from fairspeed.text import wording
 from fairspeed.text.legend import Mark
@@ -76,9 +76,11 @@ def _cases(results: Results) -> list[Table]:
 
 
 def _tuned_and_peer(results: Results, case: Case, device: str) -> tuple[Measurement, Measurement] | None:
-    """The peer is the side's fastest library, or its naive row where there is none."""
+    """The peer is the side's fastest library or, where there is none, its plainest row."""
     tuned = best_of_tier(results, case, "tuned", device)
-    peer = best_of_tier(results, case, "library", device) or best_of_tier(results, case, "naive", device)
+    timed = [row for row in case.side(device) if row.median_seconds and row.arithmetic == row.case_arithmetic]
+    tiers = ([row for row in timed if row.tier == tier] for tier in ("library", "naive", "threaded"))
+    peer = min(next(filter(None, tiers), []), key=lambda row: row.median_seconds or 0, default=None)
     return (tuned, peer) if tuned and peer else None
 
 
@@ -87,10 +89,11 @@ def _speed(row: Measurement, other: Measurement) -> float:
     return other.median_seconds / row.median_seconds
 
 
-def _peers(results: Results) -> list[Table]:
-    sides, marks = (CPU, _first_gpu(results)[0]), Marks()
+def peers_block(files: Sequence[Results]) -> str:
+    """Unlike the other blocks, it joins all its files in one table."""
+    sides, marks = (CPU, _first_gpu(files[0])[0]), Marks()
 
-    def cells(case: Case, device: str) -> tuple[str, str]:
+    def cells(results: Results, case: Case, device: str) -> tuple[str, str]:
         if not (pair := _tuned_and_peer(results, case, device)):
             return MISSING, MISSING
         tuned, peer = pair
@@ -102,33 +105,31 @@ def _peers(results: Results) -> list[Table]:
         return f"{marks.mark(Mark.ROUGH, rough)}{speed} {peer.contender}", limit
 
     rows = [
-        plain_row(case.title, *(cell for side in sides for cell in cells(case, side)))
+        plain_row(case.title, *(cell for side in sides for cell in cells(results, case, side)))
+        for results in files
         for case in results.cases
     ]
     columns = [_CASE]
     for side in sides:
         columns += [Column(f"Speed of {side}/tuned"), Column("Its limit", kind="name")]
-    return [Table("", columns, rows, marks.legend())]
+    return markdown_table(Table("", columns, rows, marks.legend()))
 
 
 def _span(factors: Iterable[float]) -> str:
     ordered = sorted(factors)
     if not ordered:
         raise InputError("the block 'sweep' needs a tuned row and a peer on each side")
-    return f"{wording.factor(ordered[0])} to {wording.factor(ordered[-1])}"
+    mean, least, most = map(wording.factor, (geometric_mean(ordered), ordered[0], ordered[-1]))
+    return f"{mean} ({least} to {most})"
 
 
 def _sweep(results: Results) -> str:
     device, cases = _first_gpu(results)[0], results.cases
-    first, last = cases[0].title.split(), cases[-1].title.split()
-    start, end = (
-        " ".join(word for word in one if word not in other) for one, other in ((first, last), (last, first))
-    )
     cpu, gpu = (
         _span(_speed(*pair) for case in cases if (pair := _tuned_and_peer(results, case, side)))
         for side in (CPU, device)
     )
-    return f"- {cases[0].workload}, from `{start}` to `{end}`: {cpu} on the CPU, and {gpu} on the GPU.\n"
+    return f"- {cases[0].workload}, {_core.counted(len(cases), 'case')}: {cpu} on the CPU, and {gpu} on the GPU.\n"
 
 
 def _apis(results: Results) -> list[Table]:
@@ -178,10 +179,8 @@ BLOCKS: dict[str, Callable[[Results], str]] = {
     "socket": lambda results: whole_socket_block(results, *_first_gpu(results)),
     "cases": _of_tables(_cases),
     "output": _output,
-    "peers": _of_tables(_peers),
     "sweep": _sweep,
     "apis": _of_tables(_apis),
-    "machine": _of_tables(machine_tables),
     "energy": _of_tables(_energy),
     "link": _of_tables(_link),
 }

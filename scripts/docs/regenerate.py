@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from docs.blocks import BLOCKS, model_block, restricted
+from docs.blocks import BLOCKS, model_block, peers_block, restricted
 from fairspeed.claims import figure
 from fairspeed.claims.claim import shipped_claims
 from fairspeed.claims.evidence import find_evidence
@@ -60,17 +60,17 @@ def _sources(recorded: dict[str, Results], names: list[str]) -> list[Results]:
 def _block(marker: str, recorded: dict[str, Results]) -> str:
     name, *words = marker.split() or [""]
     writers = BLOCKS | {"model": lambda results: model_block(results, list(recorded.values()))}
-    require_known(name, writers, "block")
+    require_known(name, [*writers, "peers"], "block")
     files = [word for word in words if word.endswith(".json")]
     workloads = [word for word in words if word not in files]
-    blocks = []
+    chosen = []
     sources = _sources(recorded, files)
     for results in sources if files else [max(sources, key=_PREFERENCE.get(name, lambda _: 0))]:
         for workload in workloads:
             require_known(workload, dict.fromkeys(case.workload for case in results.cases), "workload")
         cases = [case for workload in workloads for case in results.cases if case.workload == workload]
-        blocks.append(writers[name](restricted(results, cases) if cases else results))
-    return "\n".join(blocks)
+        chosen.append(restricted(results, cases) if cases else results)
+    return peers_block(chosen) if name == "peers" else "\n".join(map(writers[name], chosen))
 
 
 def _filled(text: str, recorded: dict[str, Results]) -> str:

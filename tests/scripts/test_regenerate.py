@@ -63,7 +63,7 @@ def test_a_whole_socket_divides_the_means_by_the_ratios_of_the_roofs(root, capsy
 
 
 def test_a_table_is_stale_once_it_or_its_results_change(root):
-    (root / "docs/speed.md").write_text(block("machine") + block("peers"))
+    (root / "docs/speed.md").write_text(block("cases") + block("peers"))
     fresh = regenerated(root, block("cases"))
     assert stale_tables(root) == {}
     (root / "README.md").write_text(fresh.replace("20.0×", "200×"))
@@ -84,13 +84,18 @@ def test_tuned_is_set_against_the_best_library_or_else_naive(root):
     assert "| 80.0× cpu/naive |" in text and "gemm" not in text
 
 
-def test_a_sweep_gives_the_range_of_those_speeds():
+def test_the_peers_of_several_files_share_one_table(root):
+    text = regenerated(root, block("peers main.json sizes.json"))
+    assert text.count("| Case |") == 1 and "| gemm " in text and "| sort " in text
+
+
+def test_a_sweep_gives_the_mean_and_the_range_of_those_speeds():
     rows = []
     for n, mkl, cublas in ((1000, 0.01, 0.003), (2000, 0.08, 0.004), (4000, 0.04, 0.002)):
         peers = [made_up.row("cpu/mkl", mkl), made_up.row("cuda/cublas", cublas)]
         rows += [row | {"params": row["params"] | {"n": n}} for row in (*made_up.case(), *peers)]
     assert BLOCKS["sweep"](made_up.results(rows)) == (
-        "- gemm, from `n=1000` to `n=4000`: 0.500× to 4.00× on the CPU, and 2.00× to 4.00× on the GPU.\n"
+        "- gemm, 3 cases: 1.59× (0.500× to 4.00×) on the CPU, and 2.88× (2.00× to 4.00×) on the GPU.\n"
     )
 
 
@@ -109,7 +114,7 @@ def test_only_the_figures_shown_are_drawn_each_from_a_file_that_has_its_data(roo
         (block("headlines"), "docs/bad.md: unknown block 'headlines'; did you mean 'headline'?"),
         (block("apis"), "needs a file with two GPU devices"),
         (block("output gem"), "unknown workload 'gem'"),
-        (block("machine other.json"), "unknown results file 'other.json'"),
+        (block("cases other.json"), "unknown results file 'other.json'"),
         ("<!-- generated: machine -->\nProse.\n" + block("headline"), "'machine' has no <!-- /generated -->"),
         ("![x](figures/scaling.png)", "no data for the figure scaling.png"),
     ],
