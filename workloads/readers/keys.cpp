@@ -5,19 +5,6 @@
 #include "common/core/error.hpp"
 
 namespace fairspeed {
-namespace {
-
-bool is_exact_in_f64(const NpyFile& file) {
-  std::vector<double> keys(file.elements());
-  try {
-    file.read(std::span(keys), Rounding::exact, NonFinite::kept);
-    return true;
-  } catch (const InputError&) {
-    return false;
-  }
-}
-
-}  // namespace
 
 std::string key_type_of(const NpyFile& file) {
   const int bits = 8 * file.element_bytes();
@@ -29,7 +16,8 @@ std::string key_type_of(const NpyFile& file) {
   }
   if (bits == 32 || bits == 64) return fmt::format("f{}", bits);
   // No GPU has long doubles, and these lose nothing as f64.
-  if (bits > 64 && is_exact_in_f64(file)) return "f64";
+  const auto is_inexact = [](long double key) { return !std::isnan(key) && static_cast<double>(key) != key; };
+  if (bits > 64 && !file.holds_real(is_inexact)) return "f64";
   throw InputError(
       fmt::format("{0}: holds float{1}, but keys have 32 or 64 bits; to time them as float{2}, add "
                   "--set dtype=f{2}",

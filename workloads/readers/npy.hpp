@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <filesystem>
 #include <span>
 #include <string>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "common/core/buffer.hpp"
+#include "common/core/function_ref.hpp"
 #include "common/core/unpack.hpp"
 
 namespace fairspeed {
@@ -43,8 +45,11 @@ class NpyFile {
   void read(std::span<T> values, Rounding rounding = Rounding::exact,
             NonFinite non_finite = NonFinite::refused) const;
 
-  /// Whether a file of real numbers holds a NaN. Reads all of it.
-  bool holds_nan() const;
+  /// Whether the file is of real numbers, and `such` holds for one. Reads them a block at a time.
+  bool holds_real(FunctionRef<bool(long double)> such) const;
+  bool holds_nan() const {
+    return holds_real([](long double number) { return std::isnan(number); });
+  }
 
  private:
   [[noreturn]] void refuse(std::string_view cause) const;

@@ -178,7 +178,7 @@ void NpyFile::read(std::span<T> values, Rounding rounding, NonFinite non_finite)
   }
 }
 
-bool NpyFile::holds_nan() const {
+bool NpyFile::holds_real(FunctionRef<bool(long double)> such) const {
   if (kind_ != Kind::real) return false;
   std::ifstream file(source_.path(), std::ios::binary);
   file.seekg(data_offset_);
@@ -189,7 +189,7 @@ bool NpyFile::holds_nan() const {
     if (!file.read(bytes.data(), std::ssize(numbers) * element_bytes_))
       refuse("could not be read to its end");
     widener(kind_, element_bytes_)(bytes.data(), swap_bytes_, numbers);
-    if (std::ranges::any_of(numbers, [](Wide number) { return std::isnan(number); })) return true;
+    if (std::ranges::any_of(numbers, such)) return true;
   }
   return false;
 }
