@@ -6,8 +6,8 @@
 
 namespace fairspeed::cuda {
 
-/// Matrices on the card, one after another, whose rows are padded with zeros to a multiple of 16 bytes.
-/// Tensor cores can be fed from no others.
+/// Matrices on the card, one after another, whose rows are padded with zeros. Asynchronous copies to shared
+/// memory need rows of a multiple of 16 bytes.
 struct Padded {
   FAIRSPEED_HOST_DEVICE const std::byte* row(Index matrix, Index number) const {
     return data + (matrix * rows + number) * pitch;
