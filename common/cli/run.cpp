@@ -91,7 +91,10 @@ std::string resume_command(Request request) {
 
 /// 65,536 is a valid sweep, so it cannot be refused, but its digits together are a power of two.
 void note_likely_thousands(const Experiment& experiment) {
-  for (const std::string& setting : experiment.settings) {
+  std::vector<std::string> settings = experiment.settings;
+  for (const std::string& text : experiment.each)
+    std::ranges::copy(words_of(text), std::back_inserter(settings));
+  for (const std::string& setting : settings) {
     const std::string values = split_setting(setting).second;
     for (int power = 10; power <= 40; ++power) {
       const Index size = Index{1} << power;

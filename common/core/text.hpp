@@ -13,6 +13,9 @@ std::string_view trim(std::string_view text);
 /// The trimmed pieces between separators. Empty pieces are kept, so there is always at least one.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+/// The pieces between runs of white space.
+std::vector<std::string> words_of(const std::string& text);
+
 /// "1.50 GiB"
 std::string bytes_text(double bytes);
 std::string bytes_text(std::integral auto bytes) { return bytes_text(static_cast<double>(bytes)); }

@@ -8,9 +8,9 @@
 #include <iterator>
 #include <ranges>
 #include <set>
-#include <sstream>
 
 #include "common/core/error.hpp"
+#include "common/core/text.hpp"
 #include "common/data/digest.hpp"
 #include "common/data/platform.hpp"
 #include "common/run/request.hpp"
@@ -60,9 +60,9 @@ std::vector<std::vector<std::string>> setting_lists(const Experiment& experiment
   if (experiment.each.empty()) return {experiment.settings};
   std::vector<std::vector<std::string>> lists;
   for (const std::string& text : experiment.each) {
-    std::istringstream words(text);
-    std::copy(std::istream_iterator<std::string>(words), {},
-              std::back_inserter(lists.emplace_back(experiment.settings)));
+    const std::vector<std::string> own = words_of(text);
+    if (own.empty()) throw InputError("--each needs a value");
+    std::ranges::copy(own, std::back_inserter(lists.emplace_back(experiment.settings)));
   }
   return lists;
 }
@@ -76,7 +76,8 @@ void check_settings(const std::vector<std::string>& settings, std::size_t shared
     const std::string name = split_setting(setting).first;
     check_choice(flag, name, params);
     if (!seen.insert(name).second) {
-      throw InputError(fmt::format("{0} {1} is given twice; for a sweep write {0} {1}=A,B", flag, name));
+      throw InputError(
+          fmt::format("{0} {1} is given twice; give it once, and for a sweep write {1}=A,B", flag, name));
     }
   }
 }

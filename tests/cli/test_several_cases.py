@@ -36,7 +36,12 @@ def test_each_lists_shapes_whose_settings_go_together(cli):
 
 @pytest.mark.parametrize(
     ("each", "message"),
-    [("m=3 q=2", "--each: 'q' is not one of"), ("n=3", "--each n is given twice"), ("m 3", "NAME=VALUE")],
+    [
+        ("m=3 q=2", "--each: 'q' is not one of"),
+        ("n=3", "--each n is given twice"),
+        ("m 3", "NAME=VALUE"),
+        (" ", "needs a value"),
+    ],
 )
 def test_a_faulty_each_is_refused(cli, each, message):
     assert message in cli("run", "gemm", "--list", "--set=n=7", f"--each={each}", status=2).stderr

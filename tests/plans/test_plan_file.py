@@ -14,6 +14,7 @@ ONE = 'workloads = "probe"\n'
         ("[part.a]\nworkloads = 'srot'", "part.a.workloads: there is no workload 'srot'"),
         ("workloads = '--overwrite'", "workloads cannot hold"),
         ("workloads = []", "workloads must be"),
+        ('workloads = ["gemm"]\neach = ["m=0 k=2"]', "each: m=0 is outside the limits"),
         (ONE + "[part.a]\n[part.b]\nset.n = [1, 0]", "part.b.set: n=0 is outside the limits"),
         (ONE + "set.size = 1", "set: 'size' is not one of"),
         (ONE + "set.n = { from = 1 }", "set.n must be"),

@@ -70,11 +70,11 @@ class Part:
         """With a message from the harness, under the key that it is about."""
         options = _OPTIONS_OF[RUN] | _OPTIONS_OF[self.command]
         about = [key for key, option in options.items() if re.match(rf"{option.flag}(?![\w-])", message)]
-        about += ["set"] * ("the sweep" in message)
+        about += ["set" if self._settings().values else "each"] * ("the sweep" in message)
         about += ["workloads"] * message.startswith("there is no workload")
-        about += [
-            "set" for name in self._settings().values if re.search(rf"\b{re.escape(name)}[=:]", message)
-        ]
+        keys = {word.partition("=")[0]: "each" for word in " ".join(self.texts("each")).split()}
+        keys |= dict.fromkeys(self._settings().values, "set")
+        about += [key for name, key in keys.items() if re.search(rf"\b{re.escape(name)}[=:]", message)]
         about += [
             key for key, one in options.items() if one.path for path in self._paths(key) if path in message
         ]
