@@ -1,5 +1,6 @@
 """Python contenders that skip work on the clock, and honest ones that look a little like them."""
 
+import itertools
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -122,10 +123,11 @@ def test_integers_are_not_said_to_have_been_probed():
 
 
 def test_an_answer_that_is_wrong_on_some_calls_is_wrong():
-    random = np.random.default_rng(0)
+    calls = itertools.count()
 
+    # For longer than a run of untimed rehearsals, whose answers are not used.
     def racy(keys):
-        return np.sort(keys) * np.uint32(random.random() > 0.25)
+        return np.sort(keys) * np.uint32(next(calls) not in range(2, 40))
 
     assert sorting(racy).status == "wrong"
 
