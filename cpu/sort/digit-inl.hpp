@@ -189,7 +189,7 @@ class Digit {
   static constexpr Index kCrowdedOneIn = 4;
 
   static constexpr Index kCentreSamples = 64;
-  static constexpr Real kMarginOneIn = kMostSamples / 8;
+  static constexpr Real kMarginOneIn = Real{kMostSamples} / 8;
 
   /// The middle of the shortest range that holds an eighth of `places`, which it sorts.
   static Word densest(std::span<Word> places) {

@@ -126,6 +126,7 @@ class InCache {
   std::vector<Segment> sort_codes(const Digit<Word>& digit, Source<Word> from, Segment segment,
                                   Source<Word> coming) {
     constexpr bool kHalves = sizeof(T) == 2;
+    constexpr Index kKeysAhead = kInputBytesAhead / sizeof(Word);
     Leaves<T> leaves;
     leaves.words = reinterpret_cast<T*>(memory_);
     deal(digit, from, segment, coming, leaves, [&](const Batch<Word>& batch, T* made) HWY_ATTR {
@@ -144,8 +145,7 @@ class InCache {
       const T* const leaf = leaves.words + leaves.starts[b];
       const Index count = leaves.ends[b] - leaves.starts[b];
       const Word low = kHalves ? digit.lowest(b) : 0;
-      if (from.keys != codes)
-        fetch<kMeanLeafVectors * kVectorWords<T>>(codes + done + kInputBytesAhead / sizeof(Word));
+      if (from.keys != codes) fetch<kMeanLeafVectors * kVectorWords<T>>(codes + done + kKeysAhead);
       if (count > kLeafWords<T>) {
         for (Index i = 0; i < count; ++i) codes[done + i] = low + leaf[i];
         count > kLargeLeafKeys ? crowded.push_back({done, done + count})

@@ -64,7 +64,8 @@ __global__ void __launch_bounds__(kThreads) sum_entries(const Product<T> all) {
 
 template <class T>
 Method<T> with_entries() {
-  return {{.parts = 1}, 0, [](Context& /*context*/) {
+  const Cuts whole{.parts = 1};
+  return {whole, 0, [](Context& /*context*/) {
             return [](const Product<T>& p, cudaStream_t stream) {
               sum_entries<<<ceil_div(p.batch * p.m * p.n, kThreads), kThreads, 0, stream>>>(p);
             };

@@ -127,9 +127,9 @@ Method<T> with_tiling(const Sizes& sizes, StepCycles in_f32, StepCycles in_f64) 
   constexpr int kLongest = Slab<P>::kTransposed ? 1 : kWidest;
   const bool wide = sizes.n % kWidest == 0;
   const bool aligned = wide && sizes.k % kLongest == 0;
-  auto kernel = aligned ? multiply_tasks<P, kWidest, kLongest>
-                : wide  ? multiply_tasks<P, kWidest, 1>
-                        : multiply_tasks<P, 1, 1>;
+  void (*kernel)(Product<T>, Cuts) = multiply_tasks<P, 1, 1>;
+  if (wide) kernel = multiply_tasks<P, kWidest, 1>;
+  if (aligned) kernel = multiply_tasks<P, kWidest, kLongest>;
   const int resident = cuda::prepare_kernel(kernel, kThreads<P>, kSharedBytes);
   const auto [cuts, cycles] =
       cut(sizes, {P::kRows, P::kColumns, P::kDepth, sizeof(T) == 4 ? in_f32 : in_f64, resident}, sizeof(T));

@@ -129,7 +129,8 @@ def _sweep(results: Results) -> str:
         _span(_speed(*pair) for case in cases if (pair := _tuned_and_peer(results, case, side)))
         for side in (CPU, device)
     )
-    return f"- {cases[0].workload}, {_core.counted(len(cases), 'case')}: {cpu} on the CPU, and {gpu} on the GPU.\n"
+    count = _core.counted(len(cases), "case")
+    return f"- {cases[0].workload}, {count}: {cpu} on the CPU, and {gpu} on the GPU.\n"
 
 
 def _apis(results: Results) -> list[Table]:
