@@ -33,6 +33,12 @@ HWY_NOINLINE Total<T> sum_of(const T* x, Index count) {
   constexpr Index kBlock = 256 * kLanes;
 
   const Index length = count / (kParts * kLine) * kLine;
+#if HWY_ARCH_X86
+  // AMD's prefetcher keeps up with these parts by itself, and is only slowed by help.
+  const Index fetched = __builtin_cpu_is("amd") ? 0 : length;
+#else
+  const Index fetched = length;
+#endif
   Total<T> total = 0;
   for (Index block = 0; block < length; block += kBlock) {
     hn::Vec<decltype(d)> sums[kParts];
@@ -42,7 +48,7 @@ HWY_NOINLINE Total<T> sum_of(const T* x, Index count) {
       for (int part = 0; part < kParts; ++part) {
         const T* line = x + part * length + step;
         // Into L2, which tracks more misses than L1.
-        if (step + kAhead < length) __builtin_prefetch(line + kAhead, 0, 2);
+        if (step + kAhead < fetched) __builtin_prefetch(line + kAhead, 0, 2);
         for (Index i = 0; i < kLine; i += kLanes) sums[part] = hn::Add(sums[part], hn::Load(d, line + i));
       }
     }
