@@ -78,8 +78,8 @@ def _cases(results: Results) -> list[Table]:
 def _tuned_and_peer(results: Results, case: Case, device: str) -> tuple[Measurement, Measurement] | None:
     """The peer is the side's fastest library or, where there is none, its plainest row."""
     tuned = best_of_tier(results, case, "tuned", device)
-    timed = [row for row in case.side(device) if row.median_seconds and row.arithmetic == row.case_arithmetic]
-    tiers = ([row for row in timed if row.tier == tier] for tier in ("library", "naive", "threaded"))
+    comparable = [row for row in case.side(device) if results.best_row([row])]
+    tiers = ([row for row in comparable if row.tier == tier] for tier in ("library", "naive", "threaded"))
     peer = min(next(filter(None, tiers), []), key=lambda row: row.median_seconds or 0, default=None)
     return (tuned, peer) if tuned and peer else None
 
