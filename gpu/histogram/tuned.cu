@@ -13,8 +13,8 @@ namespace fairspeed::histogram {
 namespace {
 
 constexpr int kLanes = 32;
-/// Four blocks of this size fill a multiprocessor, and their tables fit in its shared memory.
-constexpr int kThreads = 512;
+/// Each block clears and merges a table, so the fewer there are, the better.
+constexpr int kThreads = 1024;
 /// In flight for each thread, which together cover the latency of memory.
 constexpr int kLoads = 4;
 static_assert(kThreads >= kValues, "a thread merges each value");
@@ -59,7 +59,13 @@ __global__ __launch_bounds__(kThreads) void count(const std::uint8_t* bytes, Ind
   if (value >= kValues) return;
   unsigned long long sum = 0;
   for (int lane = 0; lane < kLanes; ++lane) sum += table[value * kLanes + (value + lane) % kLanes];
-  if (sum != 0) atomicAdd(&counts[bin_of(value, bins)], sum);
+  // Additions to one address queue up, so a warp first gathers each bin in the lane of its first value.
+  const int bin = bin_of(value, bins);
+  for (int distance = 1; distance < kLanes; distance *= 2) {
+    const unsigned long long later = __shfl_down_sync(0xffffffff, sum, distance);
+    if (value % kLanes + distance < kLanes && bin_of(value + distance, bins) == bin) sum += later;
+  }
+  if (sum != 0 && (value % kLanes == 0 || bin_of(value - 1, bins) != bin)) atomicAdd(&counts[bin], sum);
 }
 
 class Tuned {
