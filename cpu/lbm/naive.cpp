@@ -49,7 +49,7 @@ class Textbook {
       : spare_(context.allocate<float>(spare_size(problem))) {}
 
   void run(const Lbm& problem, const Lbm::Buffers& buffers, Context& /*context*/) const {
-    ping_pong(problem, buffers, spare_.data(), [&](const float* from, float* to) {
+    ping_pong(problem.steps, buffers, spare_.data(), [&](const float* from, float* to) {
       if constexpr (kThreaded) {
         parallel_for(problem.n, [&](Index z) { update_plane(problem, from, to, z); });
       } else {

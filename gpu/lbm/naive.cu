@@ -42,7 +42,7 @@ class Naive {
     const auto n = static_cast<int>(problem.n);
     const auto omega = static_cast<float>(problem.omega());
     const dim3 grid(ceil_div(n * n, kThreads), n);
-    ping_pong(problem, buffers, spare_.data(), [&](const float* from, float* to) {
+    ping_pong(problem.steps, buffers, spare_.data(), [&](const float* from, float* to) {
       update_each<<<grid, kThreads, 0, cuda::stream(context)>>>(from, to, n, omega);
     });
   }

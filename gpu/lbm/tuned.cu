@@ -1,11 +1,14 @@
-// A step is limited by memory bandwidth, and the textbook kernel already moves each value once each way.
+// A step is limited by memory bandwidth, and the textbook kernel already moves each value once each way. So a
+// large lattice takes two steps in each pass, in two_steps.cuh.
 //
-// This one moves it in vectors: a thread takes neighbouring cells, loads each direction as one aligned
-// vector, and adds a single value, from a line that its warp fetches anyway, where streaming is along x.
-// Steps sweep the planes up and down in turn, so that each starts on what the last one left in L2.
+// A small lattice, and a step that is left over, move in vectors: a thread takes neighbouring cells, loads
+// each direction as one aligned vector, and adds a single value, from a line that its warp fetches anyway,
+// where streaming is along x. Steps sweep the planes up and down in turn, to start on what is left in L2.
+#include <algorithm>
 #include <type_traits>
 
 #include "common/core/typed_contender.hpp"
+#include "gpu/lbm/two_steps.cuh"
 #include "gpu/runtime/cuda.hpp"
 #include "workloads/lbm/kernels/textbook.hpp"
 
@@ -16,31 +19,6 @@ constexpr int kThreads = 128;
 /// Cells of a thread, where n is even. Each takes 19 registers, so more would leave fewer warps to hide
 /// latency.
 constexpr int kCells = 2;
-
-/// Opposite directions share their terms.
-__device__ __forceinline__ void collide(float (&f)[kDirections], float omega) {
-  const auto times = [](int sign, float value) { return sign == 0 ? -0.0f : sign * value; };
-  float density = f[0], jx = -0.0f, jy = -0.0f, jz = -0.0f;  // Adding -0, unlike +0, folds away.
-#pragma unroll
-  for (int q = 1; q < kDirections; q += 2) {
-    density += f[q] + f[q + 1];
-    jx += times(direction(q).x, f[q] - f[q + 1]);
-    jy += times(direction(q).y, f[q] - f[q + 1]);
-    jz += times(direction(q).z, f[q] - f[q + 1]);
-  }
-  const float spread = 1.5f / density;
-  const float base = density - spread * (jx * jx + jy * jy + jz * jz);
-  const float keep = 1 - omega;
-  f[0] = keep * f[0] + omega * weight<float>(0) * base;
-#pragma unroll
-  for (int q = 1; q < kDirections; q += 2) {
-    const float along = times(direction(q).x, jx) + times(direction(q).y, jy) + times(direction(q).z, jz);
-    const float share = omega * weight<float>(q);
-    const float even = share * (base + 3 * spread * along * along);
-    f[q] = keep * f[q] + (even + 3 * share * along);
-    f[q + 1] = keep * f[q + 1] + (even - 3 * share * along);
-  }
-}
 
 template <int kWidth>
 struct alignas(kWidth * sizeof(float)) Pack {
@@ -69,22 +47,17 @@ __global__ void __launch_bounds__(kThreads)
   const int x = in_plane - y * n;
   const int z = downwards ? n - 1 - blockIdx.y : blockIdx.y;
   const Index area = n * n;
-  const auto upwind = [n](int at, int c) {
-    if (c > 0) return at == 0 ? n - 1 : at - 1;
-    if (c < 0) return at == n - 1 ? 0 : at + 1;
-    return at;
-  };
 
   float f[kWidth][kDirections];
 #pragma unroll
   for (int q = 0; q < kDirections; ++q) {
     const Direction c = direction(q);
-    const float* row = from + (q * n + upwind(z, c.z)) * area + upwind(y, c.y) * n;
+    const float* row = from + (q * n + upwind(z, c.z, n)) * area + upwind(y, c.y, n) * n;
     // The pack, between its neighbours on either side, of which at most one is needed.
     float window[kWidth + 2];
     load<kWidth>(row + x, window + 1);
-    if (c.x > 0) window[0] = __ldg(row + upwind(x, 1));
-    if (c.x < 0) window[kWidth + 1] = __ldg(row + upwind(x + kWidth - 1, -1));
+    if (c.x > 0) window[0] = __ldg(row + upwind(x, 1, n));
+    if (c.x < 0) window[kWidth + 1] = __ldg(row + upwind(x + kWidth - 1, -1, n));
 #pragma unroll
     for (int i = 0; i < kWidth; ++i) f[i][q] = window[1 + i - c.x];
   }
@@ -99,23 +72,45 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
+/// A column takes the first step for two planes more than its own, so a shallow one wastes too much.
+constexpr Index kLeastDepth = 6;
+constexpr Index kMostDepth = 32;
+
+/// Leaves each multiprocessor at least two rounds of columns.
+int column_depth(Index n) {
+  const Index planes = ceil_div(n, kTileWidth) * ceil_div(n, kTileHeight) * n;
+  const Index columns = 2 * kColumnsPerSm * cuda::attribute(cudaDevAttrMultiProcessorCount);
+  return ceil_div(n, ceil_div(n, std::clamp<Index>(planes / columns, 1, kMostDepth)));
+}
+
 class Tuned {
  public:
   Tuned(const Lbm& problem, const Lbm::Buffers& /*constants*/, Context& context)
-      : spare_(context.allocate<float>(spare_size(problem))) {}
+      : depth_(column_depth(problem.n)),
+        doubles_(depth_ >= kLeastDepth ? problem.steps / 2 : 0),
+        spare_(context.allocate<float>(spare_size(problem))) {}
 
   void run(const Lbm& problem, const Lbm::Buffers& buffers, Context& context) const {
+    const cudaStream_t stream = cuda::stream(context);
     const auto n = static_cast<int>(problem.n);
     const auto omega = static_cast<float>(problem.omega());
     const int width = n % kCells == 0 ? kCells : 1;
-    const auto kernel = width == 1 ? update_packs<1> : update_packs<kCells>;
-    const dim3 grid(ceil_div(n * n, kThreads * width), n);
-    ping_pong(problem, buffers, spare_.data(), [&](const float* from, float* to) {
-      kernel<<<grid, kThreads, 0, cuda::stream(context)>>>(from, to, n, omega, to == spare_.data());
+    const auto take_one_step = width == 1 ? update_packs<1> : update_packs<kCells>;
+    const dim3 packs(ceil_div(n * n, kThreads * width), n);
+    const dim3 columns(ceil_div(n, kTileWidth), ceil_div(n, kTileHeight), ceil_div(n, depth_));
+    Index pass = 0;
+    ping_pong(problem.steps - doubles_, buffers, spare_.data(), [&](const float* from, float* to) {
+      if (pass++ < doubles_) {
+        take_two_steps<<<columns, kColumnThreads, 0, stream>>>(from, to, n, depth_, omega);
+      } else {
+        take_one_step<<<packs, kThreads, 0, stream>>>(from, to, n, omega, to == spare_.data());
+      }
     });
   }
 
  private:
+  int depth_;
+  Index doubles_;  ///< Passes that take two steps.
   Scratch<float> spare_;
 };
 

@@ -52,6 +52,12 @@ TEST_P(Fluid, HandlesSizesAroundVectorsAndBlocks) {
   }
 }
 
+// The GPU takes two steps in a pass only where that leaves work for every multiprocessor.
+TEST_P(Fluid, HandlesALatticeThatFillsACard) {
+  if (GetParam() != "cuda") GTEST_SKIP() << "a CPU has no path for it alone";
+  expect_verified({"lbm", small_tests_only() ? "n=131 steps=2" : "n=131 steps=5"}, GetParam());
+}
+
 TEST_P(Fluid, HandlesRandomCases) {
   const Random random(19);
   for (int i = 0; i < (small_tests_only() ? 1 : 5); ++i) {

@@ -15,11 +15,11 @@ FAIRSPEED_HOST_DEVICE inline float equilibrium(Direction c, float weight, float 
 /// Floats in the spare lattice that `ping_pong` needs.
 inline Index spare_size(const Lbm& problem) { return problem.steps > 1 ? kDirections * problem.cells() : 1; }
 
-/// Calls `step(from, to)` for each step, writing the spare lattice and the output in turn, the output last.
+/// Calls `step(from, to)` for each pass, writing the spare lattice and the output in turn, the output last.
 template <class Step>
-void ping_pong(const Lbm& problem, const Lbm::Buffers& buffers, float* spare, Step step) {
+void ping_pong(Index passes, const Lbm::Buffers& buffers, float* spare, Step step) {
   const float* from = buffers.initial.data();
-  for (Index left = problem.steps; left > 0; --left) {
+  for (Index left = passes; left > 0; --left) {
     float* to = left % 2 == 1 ? buffers.evolved.data() : spare;
     step(from, to);
     from = to;
