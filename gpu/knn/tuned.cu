@@ -14,7 +14,7 @@
 namespace fairspeed::knn {
 namespace {
 
-using Wide = Tiling<8, 16, 2, 3>;
+using Wide = Tiling<8, 16, 2, 4>;
 /// For few coordinates, where a deep slab would be mostly padding.
 using Shallow = Tiling<8, 4, 4, 3>;
 /// For few queries, where the search is limited by bandwidth.

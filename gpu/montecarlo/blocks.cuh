@@ -66,7 +66,7 @@ __device__ Payoffs follow_in_base_2(const Walk& walk, Draw draw) {
     total += price;
   };
   const std::uint32_t groups = walk.steps / kGroupSteps;
-#pragma unroll 2
+#pragma unroll 4
   for (std::uint32_t group = 0; group < groups; ++group) {
     const float4 z = draw(group);
     step(z.x);

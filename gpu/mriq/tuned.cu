@@ -32,7 +32,8 @@ __device__ __forceinline__ void add_term(Sine method, float phase, float weight,
     const float rounded = __fadd_rn(phase, kRounder);
     const float r = phase - (rounded - kRounder);
     const float square = r * r;
-    weight = __uint_as_float(__float_as_uint(weight) ^ __float_as_uint(rounded) << 31);
+    // An odd half turn flips the sign. Shifting and adding are one instruction.
+    weight = __uint_as_float(__float_as_uint(weight) + (__float_as_uint(rounded) << 31));
     cosine = (((kCos4 * square + kCos3) * square + kCos2) * square + kCos1) * square + kCos0;
     sine = (((kSin3 * square + kSin2) * square + kSin1) * square + kSin0) * r;
   }
