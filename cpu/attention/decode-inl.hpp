@@ -12,6 +12,7 @@
 
 #include "cpu/attention/task.hpp"
 #include "cpu/attention/weights-inl.hpp"
+#include "cpu/runtime/prefetch.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace fairspeed::attention::HWY_NAMESPACE {
@@ -108,7 +109,7 @@ class Decoder {
         const Floats odd = hn::Load(kFloats, query.elements + c + kLanes);
 #pragma GCC unroll 4
         for (Index s = 0; s < kStreams; ++s) {
-          cpu::prefetch_to_l2(keys[s] + c + kLead);
+          prefetch_to_l2(keys[s] + c + kLead);
           const Pair key = load(keys[s], c);
           sums[s] = hn::MulAdd(key.odd, odd, hn::MulAdd(key.even, even, sums[s]));
         }
@@ -145,7 +146,7 @@ class Decoder {
         Pair sums{hn::Load(kFloats, query.sums + c), hn::Load(kFloats, query.sums + c + kLanes)};
 #pragma GCC unroll 4
         for (Index s = 0; s < kStreams; ++s) {
-          cpu::prefetch_to_l2(values[s] + c + kLead);
+          prefetch_to_l2(values[s] + c + kLead);
           const Floats weight = hn::Set(kFloats, weights[j * kStreams + s]);
           const Pair value = load(values[s], c);
           sums = {hn::MulAdd(value.even, weight, sums.even), hn::MulAdd(value.odd, weight, sums.odd)};

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "cpu/bfs/crew.hpp"
+#include "cpu/runtime/prefetch.hpp"
 #include "workloads/bfs/kernels/direction.hpp"
 
 namespace fairspeed::bfs {
@@ -32,7 +33,7 @@ struct alignas(2 * kLineBytes) Finds {
       const Run run{graph.starts[vertices[i]], graph.starts[vertices[i] + 1]};
       added[i] = run;
       // Into L2, where a small level's neighbours stay until their turn.
-      __builtin_prefetch(graph.neighbours + run.begin, 0, 2);
+      prefetch_to_l2(graph.neighbours + run.begin);
       sum += run.end - run.begin;
       longest = std::max(longest, run.end - run.begin);
     }
@@ -142,7 +143,7 @@ class TopDown {
       const std::atomic_ref its_depth(depth[vertex]);
       if (its_depth.load(std::memory_order_relaxed) != kUnreached) return;
       its_depth.store(level, std::memory_order_relaxed);
-      __builtin_prefetch(graph.starts + (claimed[claims++] = vertex));
+      prefetch_to_l1(graph.starts + (claimed[claims++] = vertex));
     };
     const auto finish_batch = [&] {
       for (const Vertex vertex : std::span(waiting).first(std::exchange(waits, 0))) claim(vertex);
@@ -153,12 +154,12 @@ class TopDown {
       const Run* const runs = last_[finder].runs.data() + (begin - firsts_[finder]);
       const Index count = std::min(end, firsts_[finder + 1]) - begin;
       for (Index i = 0; i < std::min(count, kRunsAhead); ++i)
-        __builtin_prefetch(graph.neighbours + runs[i].begin);
+        prefetch_to_l1(graph.neighbours + runs[i].begin);
       for (Index i = 0; i < count; ++i) {
-        if (i + kRunsAhead < count) __builtin_prefetch(graph.neighbours + runs[i + kRunsAhead].begin);
+        if (i + kRunsAhead < count) prefetch_to_l1(graph.neighbours + runs[i + kRunsAhead].begin);
         for (const Vertex vertex :
              std::span(graph.neighbours + runs[i].begin, graph.neighbours + runs[i].end)) {
-          kLocal ? claim(vertex) : __builtin_prefetch(depth + (waiting[waits++] = vertex));
+          kLocal ? claim(vertex) : prefetch_to_l1(depth + (waiting[waits++] = vertex));
         }
         if ((kLocal ? claims : waits) >= kBatch) finish_batch();
       }

@@ -9,6 +9,7 @@
 
 #include "common/core/typed_contender.hpp"
 #include "cpu/bfs/top_down.hpp"
+#include "cpu/runtime/prefetch.hpp"
 
 // foreach_target.h includes this file again for each SIMD target, and must come before highway.h.
 #undef HWY_TARGET_INCLUDE
@@ -83,11 +84,11 @@ Index search_bottom_up(const Hubs& hubs, const std::uint32_t* before, Index begi
     }
     after[word] = before[word] | found;
     for (others &= left & ~found; others != 0; others &= others - 1) {
-      __builtin_prefetch(graph.starts + (open[opened++] = word * kWordBits + std::countr_zero(others)));
+      prefetch_to_l1(graph.starts + (open[opened++] = word * kWordBits + std::countr_zero(others)));
     }
   }
 
-  const auto fetch = [&](Index i) { __builtin_prefetch(graph.neighbours + graph.starts[open[i]]); };
+  const auto fetch = [&](Index i) { prefetch_to_l1(graph.neighbours + graph.starts[open[i]]); };
   for (Index i = 0; i < std::min(kAhead, opened); ++i) fetch(i);
   for (Index i = 0; i < opened; ++i) {
     if (i + kAhead < opened) fetch(i + kAhead);

@@ -8,6 +8,7 @@
 
 #include "common/core/typed_contender.hpp"
 #include "cpu/conv/clamped_row.hpp"
+#include "cpu/runtime/prefetch.hpp"
 #include "workloads/bilateral/bilateral.hpp"
 
 // foreach_target.h includes this file again for each SIMD target, and must come before highway.h.
@@ -108,7 +109,7 @@ class TileFilter {
     conv::copy_clamped(problem_, image, start, y, kPitch, row.value);
     const float* next = image + conv::clamp_to(y + kBand, problem_.height) * problem_.width;
     for (Index x = 0; x < kPitch; x += kLanes) {
-      __builtin_prefetch(next + conv::clamp_to(start + x, problem_.width), 0, 2);
+      prefetch_to_l2(next + conv::clamp_to(start + x, problem_.width));
       hn::Store(hn::Mul(hn::Load(kFloats, row.value + x), hn::Set(kFloats, scale_)), kFloats, row.value + x);
       hn::Store(hn::Zero(kFloats), kFloats, row.pull + x);
       hn::Store(hn::Set(kFloats, 1), kFloats, row.total + x);

@@ -12,6 +12,7 @@
 #include "common/core/typed_contender.hpp"
 #include "cpu/conv/clamped_row.hpp"
 #include "cpu/runtime/cache_line.hpp"
+#include "cpu/runtime/prefetch.hpp"
 #include "workloads/conv/conv.hpp"
 
 // foreach_target.h includes this file again for each SIMD target, and must come before highway.h.
@@ -148,8 +149,7 @@ void filter_rows(const Conv& problem, const Conv::Buffers& buffers, Index begin,
       const Index lead = x + kAhead < width ? kAhead : kAhead + (kBand - 1) * width;
       const float* ahead = image + std::min((y + problem.radius) * width + x + lead, buffers.image.size());
       for (Index turn = 0; turn < kBand; ++turn) {
-        for (Index i = 0; i < kPatchWidth; i += kLineFloats)
-          __builtin_prefetch(ahead + turn * width + i, 0, 2);
+        prefetch_to_l2(ahead + turn * width, kPatchWidth);
         write_row(*done, turn, width, *next);
         for (Index i = turn * kLineFloats; i < std::min((turn + 1) * kLineFloats, width - x); i += kLanes) {
           filter_vector(patch + kLineFloats - side / 2 + i, buffers.weights.data(), side, next->row(0) + i);

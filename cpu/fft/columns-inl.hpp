@@ -8,6 +8,7 @@
 #endif
 
 #include "cpu/fft/panels-inl.hpp"
+#include "cpu/runtime/prefetch.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace fairspeed::fft::HWY_NAMESPACE {
@@ -33,7 +34,7 @@ class Columns {
 
   void prefetch_strip(const Point* in, Index strip) const {
     const Index count = panels_ * kLanes<T>;
-    for (Index row = 0; row < stages_.length; ++row) prefetch(in + row * width_ + strip * count, count);
+    for (Index row = 0; row < stages_.length; ++row) prefetch_to_l2(in + row * width_ + strip * count, count);
   }
 
   /// `out` may be `in`.

@@ -5,17 +5,9 @@
 #include <cstddef>
 
 #include "cpu/runtime/cache_line.hpp"
+#include "cpu/runtime/prefetch.hpp"
 
 namespace fairspeed::fft {
-
-/// Into L2, which tracks more misses than L1 and has room for the data to wait.
-[[gnu::always_inline]] inline void prefetch(const void* line) { __builtin_prefetch(line, 0, 2); }
-
-template <class T>
-[[gnu::always_inline]] inline void prefetch(const T* first, Index count) {
-  const auto* bytes = reinterpret_cast<const std::byte*>(first);
-  for (Index i = 0; i < count * Index{sizeof(T)}; i += kLineBytes) prefetch(bytes + i);
-}
 
 /// Keeps memory busy during arithmetic, by prefetching a little of the next input between butterflies.
 class Lookahead {
@@ -42,8 +34,8 @@ class Lookahead {
   [[gnu::always_inline]] void advance() {
     constexpr Index kFetched = std::max(kBytes / 4, kLineBytes);
     if (end_ - next_ < kFetched) return;
-    prefetch(next_, kFetched);
-    if (output_ != nullptr) prefetch(output_ + (next_ - first_), kFetched);
+    prefetch_to_l2(next_, kFetched);
+    if (output_ != nullptr) prefetch_to_l2(output_ + (next_ - first_), kFetched);
     next_ += kFetched;
   }
 

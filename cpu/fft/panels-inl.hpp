@@ -11,6 +11,7 @@
 #include "cpu/fft/lanes-inl.hpp"
 #include "cpu/fft/lookahead.hpp"
 #include "cpu/fft/stages.hpp"
+#include "cpu/runtime/prefetch.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace fairspeed::fft::HWY_NAMESPACE {
@@ -108,7 +109,7 @@ struct FromColumns {
 
   HWY_INLINE Points<T> load(Index panel, Index row, Index offset) const {
     const std::complex<T>* from = first + row * width + panel * kLanes<T> + offset * width;
-    if constexpr (kPrefetch) prefetch(from + kRowsAhead * width, kLanes<T>);
+    if constexpr (kPrefetch) prefetch_to_l2(from + kRowsAhead * width, kLanes<T>);
     return load_points<kInOrder>(from);
   }
 };

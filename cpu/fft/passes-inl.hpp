@@ -10,6 +10,7 @@
 
 #include "common/core/contender.hpp"
 #include "cpu/fft/panels-inl.hpp"
+#include "cpu/runtime/prefetch.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace fairspeed::fft::HWY_NAMESPACE {
@@ -115,8 +116,8 @@ class Passes {
 
   /// The tables that `second` needs for `count` panels.
   void prefetch_factors(Index panel, Index count) const {
-    prefetch(lane_factors_.data(), width());
-    prefetch(panel_factors_.data() + panel * width(), count * width());
+    prefetch_to_l2(lane_factors_.data(), width());
+    prefetch_to_l2(panel_factors_.data() + panel * width(), count * width());
   }
 
  private:

@@ -15,6 +15,7 @@
 #include "cpu/fft/blocks-inl.hpp"
 #include "cpu/fft/schedule.hpp"
 #include "cpu/fft/untangle-inl.hpp"
+#include "cpu/runtime/prefetch.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace fairspeed::fft::HWY_NAMESPACE {
@@ -123,8 +124,8 @@ class Planner {
           Point* cached = stream ? nullptr : out + (untangler ? untangler->place(begin) : begin);
           Lookahead lookahead(in + begin, in + end, cached);
           const Index first = std::min({block, end - begin, points_in(kMostRowBytes)});
-          prefetch(in + begin, first);
-          if (cached != nullptr) prefetch(cached, first);
+          prefetch_to_l2(in + begin, first);
+          if (cached != nullptr) prefetch_to_l2(cached, first);
           blocks->prefetch_tables();
           if (!untangler) return blocks->run(in + begin, out + begin, end - begin, stream, work, lookahead);
           auto* packed = reinterpret_cast<Point*>(work + work_size);
@@ -188,7 +189,7 @@ class Planner {
           const Index panel = begin % p.first_panels();
           Point* row = shared->output(out, 0) + start;
           for (Index i = 0; i < p.height(); ++i)
-            prefetch(in + start + i * p.width() + panel * kLanes<T>, kStep * kLanes<T>);
+            prefetch_to_l2(in + start + i * p.width() + panel * kLanes<T>, kStep * kLanes<T>);
           Lookahead lookahead(row, row + p.n());
           lookahead.aim(row + panel * kLanes<T> * p.height(), kStep * kLanes<T> * p.height());
           p.template first<false>(in + start, panel, OneLine<T>(), p.within(row), work, lookahead);
@@ -199,7 +200,7 @@ class Planner {
           const Index panel = begin % p.second_panels();
           Point* row = shared->output(out, 0) + begin / p.second_panels() * p.n();
           p.prefetch_factors(panel, kStep);
-          for (Index i = 0; i < p.width(); ++i) prefetch(p.within(row).at(panel, i), kStep);
+          for (Index i = 0; i < p.width(); ++i) prefetch_to_l2(p.within(row).at(panel, i), kStep);
           Lookahead none;
           p.second(p.within(row), panel, row, false, work, none);
         });

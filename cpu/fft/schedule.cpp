@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "cpu/fft/lookahead.hpp"
+#include "cpu/runtime/prefetch.hpp"
 
 namespace fairspeed::fft {
 namespace {
@@ -39,7 +40,7 @@ void Schedule::run(const void* signal, void* spectrum) const {
   alignas(kApartBytes) std::atomic<Index> done = 0;
   const auto take_pieces = [&](Index thread) {
     std::byte* work = work_.data() + thread * work_bytes_;
-    prefetch(work, std::min(work_bytes_, kMostPrefetchedBytes));
+    prefetch_to_l2(work, std::min(work_bytes_, kMostPrefetchedBytes));
     Index first = 0;
     Index piece = claimed++;
     for (const Step& step : steps_) {

@@ -10,6 +10,7 @@
 #include <hwy/highway.h>
 
 #include "cpu/gemm/engine.hpp"
+#include "cpu/runtime/prefetch.hpp"
 #include "cpu/runtime/tiles-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -88,7 +89,7 @@ class DotEngine {
     const auto add = [&](Index l, Index count) FAIRSPEED_INLINE_LAMBDA {
 #pragma GCC unroll 4
       for (int r = 0; r < kHeight; ++r) {
-        cpu::prefetch_to_l2(a + r * block.a_stride + l + ahead);
+        prefetch_to_l2(a + r * block.a_stride + l + ahead);
         const auto factors = F::along(a + r * block.a_stride + l, count);
 #pragma GCC unroll 4
         for (int j = 0; j < kWide; ++j) {

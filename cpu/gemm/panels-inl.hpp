@@ -11,6 +11,7 @@
 #include <hwy/highway.h>
 
 #include "cpu/gemm/engine.hpp"
+#include "cpu/runtime/prefetch.hpp"
 #include "cpu/runtime/tiles-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -136,7 +137,7 @@ class PanelEngine {
     const auto fetch = []<class E>(const E* first, Index count) HWY_ATTR {
       constexpr Index kLine = kLineBytes / sizeof(E);
       constexpr Index kAhead = kLeastFetchedBytes / sizeof(E);
-      for (Index i = 0; i < count; i += kLine) cpu::prefetch_to_l1(first + kAhead + i);
+      for (Index i = 0; i < count; i += kLine) prefetch_to_l1(first + kAhead + i);
     };
     const Index rows = std::min(Tiles::kRows, block_.rows - row);
     fetch(block_.a + row * block_.a_stride, rows * block_.depth);

@@ -8,6 +8,7 @@
 
 #include "common/core/typed_contender.hpp"
 #include "cpu/gjk/polytope_memory.hpp"
+#include "cpu/runtime/prefetch.hpp"
 
 // foreach_target.h includes this file again for each SIMD target, and must come before highway.h.
 #undef HWY_TARGET_INCLUDE
@@ -56,7 +57,7 @@ struct Prefetcher {
   HWY_INLINE void advance() {
     if (left == 0) return;
     const float* half = halves[--left];
-    for (int line = 0; line < lines; ++line) __builtin_prefetch(half + line * kBlock, 0, 2);
+    for (int line = 0; line < lines; ++line) prefetch_to_l2(half + line * kBlock);
   }
 };
 
@@ -113,7 +114,7 @@ void solve_group(const Batch& batch, const PackedHulls& packed, Index first, Ind
   GroupHulls hulls;
   hulls.floats = packed.floats();
   hulls.ahead.queue(packed, batch.hull + 2 * next, static_cast<int>(2 * (next_end - next)));
-  for (Index pair = next; pair < next_end; ++pair) __builtin_prefetch(batch.pose + 2 * kPoseFloats * pair);
+  for (Index pair = next; pair < next_end; ++pair) prefetch_to_l1(batch.pose + 2 * kPoseFloats * pair);
 
   alignas(64) float radii[kLanes];
   alignas(64) std::int32_t rows[kLanes];

@@ -5,6 +5,7 @@
 // word, and carry-save adders sum those words, eight to a vector, in each bit position. The limit is the two
 // 512-bit arithmetic ports, whatever the data. Highway's AVX3 target has no byte compress, hence intrinsics.
 #include "cpu/histogram/bit_counter.hpp"
+#include "cpu/runtime/prefetch.hpp"
 
 #include <hwy/targets.h>
 
@@ -95,7 +96,7 @@ FAIRSPEED_VBMI2_INLINE void enqueue(const std::uint8_t* bytes, Index count, Queu
   std::uint8_t* ends[kQueues];
   for (int q = 0; q < kQueues; ++q) ends[q] = queues[q].bytes + queues[q].size;
   for (Index i = 0; i < count; i += kVectorBytes) {
-    __builtin_prefetch(bytes + i + kBlockBytes, 0, 2);
+    prefetch_to_l2(bytes + i + kBlockBytes);
     const __m512i values = _mm512_loadu_si512(bytes + i);
     const __mmask64 top = _mm512_movepi8_mask(values);
     const __mmask64 next = _mm512_movepi8_mask(_mm512_add_epi8(values, values));

@@ -8,6 +8,7 @@
 
 #include "common/core/typed_contender.hpp"
 #include "cpu/histogram/bit_counter.hpp"
+#include "cpu/runtime/prefetch.hpp"
 
 namespace fairspeed::histogram {
 namespace {
@@ -25,7 +26,7 @@ void count_in_tables(std::span<const std::uint8_t> bytes, Tally& tally) {
   if (std::ssize(bytes) >= kTables * kValues) {
     std::uint32_t tables[kTables][kValues + kPadding] = {};
     for (; i + kTables <= std::ssize(bytes); i += kTables) {
-      __builtin_prefetch(bytes.data() + i + kAhead);
+      prefetch_to_l1(bytes.data() + i + kAhead);
       std::uint32_t words[kTables / 4];
       std::memcpy(words, &bytes[i], sizeof words);
       for (int table = 0; table < kTables; ++table) ++tables[table][words[table / 4] >> table % 4 * 8 & 0xff];

@@ -11,6 +11,7 @@
 #include <cstdint>
 
 #include "common/core/numbers.hpp"
+#include "cpu/runtime/prefetch.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace fairspeed::knn::HWY_NAMESPACE {
@@ -45,7 +46,7 @@ HWY_INLINE unsigned score_tile(const float* strip, const float* panel, Index dim
 #pragma GCC unroll 2
   do {
     panel += kPanel;
-    __builtin_prefetch(later, 0, 2);
+    prefetch_to_l2(later);
     later += pace;
     hn::Vec<decltype(kFloats)> points[kVectors];
 #pragma GCC unroll 16

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "cpu/runtime/cache_line.hpp"
+#include "cpu/runtime/prefetch.hpp"
 
 namespace fairspeed::knn {
 namespace {
@@ -73,7 +74,7 @@ void Shortlist::settle() {
   const Index fetched = std::min(points_->dim, 8 * kLineFloats);
   for (const Candidate& one : list) {
     const float* const coordinates = row(one);
-    for (Index d = 0; d < fetched; d += kLineFloats) __builtin_prefetch(coordinates + d, 0, 2);
+    prefetch_to_l2(coordinates, fetched);
   }
   for (Candidate& one : list) {
     if (one.lower != one.upper) one.lower = one.upper = measure_(row(one), query_, points_->dim);

@@ -12,6 +12,7 @@
 #include "common/core/typed_contender.hpp"
 #include "cpu/lbm/diamonds.hpp"
 #include "cpu/runtime/cache_line.hpp"
+#include "cpu/runtime/prefetch.hpp"
 #include "workloads/lbm/lbm.hpp"
 
 // foreach_target.h includes this file again for each SIMD target, and must come before highway.h.
@@ -61,7 +62,7 @@ class Prefetcher {
 
   HWY_INLINE void fetch() {
     for (Index k = 0; k < lines_ && row_ < std::ssize(rows_); ++k) {
-      __builtin_prefetch(rows_[row_] + x_, 0, 2);
+      prefetch_to_l2(rows_[row_] + x_);
       x_ += kLineFloats;
       if (x_ < n_) continue;
       x_ = 0;

@@ -7,6 +7,7 @@
 #include "common/core/typed_contender.hpp"
 #include "cpu/pca/pieces.hpp"
 #include "cpu/runtime/cache_line.hpp"
+#include "cpu/runtime/prefetch.hpp"
 #include "workloads/pca/kernels/folded.hpp"
 
 // foreach_target.h includes this file again for each SIMD target, and must come before highway.h.
@@ -74,7 +75,7 @@ HWY_INLINE Floats encode(const FoldedRow* rows, int dim, const float* x) {
   Floats units[kHidden];
   start(rows[kEncodeBiases], units);
   for (int d = 0; d < dim; ++d) {
-    __builtin_prefetch(x + d * kLineFloats + kAheadFloats + dim * kBatch * kLanes, 0, 2);
+    prefetch_to_l2(x + d * kLineFloats + kAheadFloats + dim * kBatch * kLanes);
     spread(rows[way_in(d)], hn::Load(kFloats, x + d * kLineFloats), units);
   }
   if constexpr (kTanh) activate(units);

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "common/core/typed_contender.hpp"
-#include "cpu/runtime/cache_line.hpp"
+#include "cpu/runtime/prefetch.hpp"
 #include "workloads/raycast/kernels/bricks.hpp"
 
 // foreach_target.h includes this file again for each SIMD target, and must come before highway.h.
@@ -86,7 +86,7 @@ class Prefetcher {
 
   HWY_INLINE void reach(std::int32_t entry) {
     if (entry < 0 || std::exchange(recent_[entry % recent_.size()], entry) == entry) return;
-    for (int i = 0; i < Bricks::kVoxels; i += kLineFloats) __builtin_prefetch(voxels_ + entry + i, 0, 2);
+    prefetch_to_l2(voxels_ + entry, Bricks::kVoxels);
   }
 
  private:

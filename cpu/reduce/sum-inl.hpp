@@ -13,6 +13,7 @@
 #include <algorithm>
 
 #include "cpu/runtime/cache_line.hpp"
+#include "cpu/runtime/prefetch.hpp"
 #include "workloads/reduce/series.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -47,8 +48,7 @@ HWY_NOINLINE Total<T> sum_of(const T* x, Index count) {
 #pragma GCC unroll 16
       for (int part = 0; part < kParts; ++part) {
         const T* line = x + part * length + step;
-        // Into L2, which tracks more misses than L1.
-        if (step + kAhead < fetched) __builtin_prefetch(line + kAhead, 0, 2);
+        if (step + kAhead < fetched) prefetch_to_l2(line + kAhead);
         for (Index i = 0; i < kLine; i += kLanes) sums[part] = hn::Add(sums[part], hn::Load(d, line + i));
       }
     }

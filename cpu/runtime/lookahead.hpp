@@ -6,20 +6,9 @@
 #include <cstdint>
 
 #include "cpu/runtime/cache_line.hpp"
+#include "cpu/runtime/prefetch.hpp"
 
 namespace fairspeed::cpu {
-
-// GCC drops a call to a function that only prefetches, unless the function seems to have an effect.
-inline void prefetch_to_l1(const void* line) {
-  __builtin_prefetch(line);
-  asm volatile("");
-}
-
-/// For lines that what streams through L1 would push out again before their use.
-inline void prefetch_to_l2(const void* line) {
-  __builtin_prefetch(line, 0, 2);
-  asm volatile("");
-}
 
 /// For a kernel that reads a block in bands of a few rows, each from left to right. That is the fastest way
 /// through memory: the core's own prefetcher follows every row of a band.

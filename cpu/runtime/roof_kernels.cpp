@@ -6,6 +6,7 @@
 
 #include "common/core/random.hpp"
 #include "cpu/runtime/cache_line.hpp"
+#include "cpu/runtime/prefetch.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/runtime/roof_kernels.cpp"
@@ -226,7 +227,7 @@ Index read_at_random(const void* table, Index bytes, std::uint64_t seed) {
     [[maybe_unused]] const char byte = *coming[i % kAhead];
     state = state * 6364136223846793005 + 1;
     const char* line = static_cast<const char*>(table) + ((state >> 32) * lines >> 32) * kLineBytes;
-    __builtin_prefetch(line, 0, 2);
+    prefetch_to_l2(line);
     coming[i % kAhead] = line;
   }
   return kReads;

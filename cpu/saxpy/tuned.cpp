@@ -7,6 +7,7 @@
 
 #include "common/core/typed_contender.hpp"
 #include "cpu/runtime/cache_line.hpp"
+#include "cpu/runtime/prefetch.hpp"
 #include "workloads/saxpy/saxpy.hpp"
 
 // foreach_target.h includes this file again for each SIMD target, and must come before highway.h.
@@ -38,9 +39,8 @@ void add_piece(const float* x, float* y, Index count) {
     for (Index part = 0; part < kParts; ++part) {
       const Index line = part * length + step;
       if (step + kAhead < length) {
-        // Into L2, which tracks more misses than L1.
-        __builtin_prefetch(x + line + kAhead, 0, 2);
-        __builtin_prefetch(y + line + kAhead, 0, 2);
+        prefetch_to_l2(x + line + kAhead);
+        prefetch_to_l2(y + line + kAhead);
       }
       for (Index i = line; i < line + kLineFloats; i += kLanes)
         hn::Store(hn::MulAdd(a, hn::Load(d, x + i), hn::Load(d, y + i)), d, y + i);

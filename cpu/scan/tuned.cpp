@@ -12,6 +12,7 @@
 
 #include "common/core/typed_contender.hpp"
 #include "cpu/runtime/cache_line.hpp"
+#include "cpu/runtime/prefetch.hpp"
 #include "cpu/scan/running_sum.hpp"
 #include "workloads/scan/scan.hpp"
 
@@ -82,7 +83,7 @@ void scan_chunk(const T* x, T* sums, Index count, Total<T> before, const T* late
   const auto offset = hn::Set(d, static_cast<T>(before));
   auto within = hn::Zero(d);
   for (Index line = 0; line < lines; ++line) {
-    __builtin_prefetch(later + (line % kParts * (lines / kParts) + line / kParts) * kLine, 0, 2);
+    prefetch_to_l2(later + (line % kParts * (lines / kParts) + line / kParts) * kLine);
     const auto start = hn::Add(offset, within);
     auto of_line = hn::Zero(d);
     for (Index i = 0; i < kLine; i += lanes.kLanes) {

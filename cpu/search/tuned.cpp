@@ -8,6 +8,7 @@
 
 #include "common/core/typed_contender.hpp"
 #include "cpu/runtime/cache_line.hpp"
+#include "cpu/runtime/prefetch.hpp"
 #include "workloads/search/kernels/key_index.hpp"
 
 // foreach_target.h includes this file again for each SIMD target, and must come before highway.h.
@@ -36,9 +37,6 @@ struct Descent {
   std::uint32_t position;
   std::uint32_t index;  ///< In its piece.
 };
-
-/// Into L2, which tracks about three times as many misses as L1.
-HWY_INLINE void prefetch(const void* line) { __builtin_prefetch(line, 0, 2); }
 
 /// How many of the first `kCount` values of a cache line are less than `bound`.
 template <std::size_t kCount, class T>
@@ -85,10 +83,10 @@ struct Aims {
     std::uint32_t parts[kAhead];
     for (Index i = 0; i < kAhead; ++i) parts[i] = root.part(queries[i]);
     for (int level = 1; level < table.depth; ++level) {
-      for (Index i = 0; i < kAhead; ++i) __builtin_prefetch(ranges + parts[i]);
+      for (Index i = 0; i < kAhead; ++i) prefetch_to_l1(ranges + parts[i]);
       for (Index i = 0; i < kAhead; ++i) parts[i] = ranges[parts[i]].part(queries[i]);
     }
-    for (Index i = 0; i < kAhead; ++i) __builtin_prefetch(ranges + parts[i]);
+    for (Index i = 0; i < kAhead; ++i) prefetch_to_l1(ranges + parts[i]);
     for (Index i = 0; i < kAhead; ++i) aim(i, ranges[parts[i]]);
   }
 };
@@ -101,7 +99,7 @@ Index probe(const RadixTable<Word> table, const Word* queries, Index count, std:
   const hn::CappedTag<std::uint32_t, 16> d;
   Aims aims[2];
   aims[0].take(table, queries);
-  for (const std::uint32_t bucket : aims[0].buckets) prefetch(table.buckets + bucket);
+  for (const std::uint32_t bucket : aims[0].buckets) prefetch_to_l2(table.buckets + bucket);
 
   // Each has room for a last vector of indices.
   std::uint32_t unsettled[kPiece + kAhead];
@@ -123,7 +121,7 @@ Index probe(const RadixTable<Word> table, const Word* queries, Index count, std:
     HWY_ALIGN std::uint32_t less[kAhead] = {};
     HWY_ALIGN std::uint32_t following[kAhead] = {};
     for (Index i = 0; i < size; ++i) {
-      prefetch(table.buckets + next.buckets[i]);
+      prefetch_to_l2(table.buckets + next.buckets[i]);
       const Bucket& bucket = table.buckets[own.buckets[i]];
       const std::uint32_t found =
           count_less<Bucket::kKeys>(bucket.offsets, static_cast<std::uint16_t>(own.offsets[i]));
@@ -143,7 +141,7 @@ Index probe(const RadixTable<Word> table, const Word* queries, Index count, std:
       opened += append(d, indices, hn::And(asked, left), unsettled + opened);
       doubted += append(d, indices, hn::And(asked, tied), doubtful + doubted);
     }
-    for (Index k = earlier; k < doubted; ++k) prefetch(table.keys + rank[doubtful[k]]);
+    for (Index k = earlier; k < doubted; ++k) prefetch_to_l2(table.keys + rank[doubtful[k]]);
     confirm(earlier);
   }
   confirm(doubted);
@@ -157,7 +155,7 @@ HWY_INLINE void step(const Tree<Word>& tree, int level, std::span<Descent<Word>>
     const std::uint32_t less =
         count_less<Tree<Word>::kNodeKeys>(tree.node(level, descent.position), descent.query);
     descent.position = descent.position * Tree<Word>::kNodeKeys + less;
-    if (level > 0) prefetch(tree.node(level - 1, descent.position));
+    if (level > 0) prefetch_to_l2(tree.node(level - 1, descent.position));
   }
 }
 
@@ -179,8 +177,8 @@ template <class Word>
 void search_piece(const KeyIndex<Word>& index, const Word* queries, Index count, std::uint32_t* rank) {
   // Fetched first, since a miss on either of these streams would stall the prefetching of buckets.
   for (Index i = 0; i < count; i += kLineBytes / sizeof *queries) {
-    prefetch(queries + i);
-    prefetch(rank + i);
+    prefetch_to_l2(queries + i);
+    prefetch_to_l2(rank + i);
   }
   Word places[kPiece];
   if (const sort::KeyOrder<Word> order = index.order; !order.is_unsigned() || count % kAhead != 0) {

@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "common/core/typed_contender.hpp"
+#include "cpu/runtime/prefetch.hpp"
 #include "cpu/solver/batch.hpp"
 #include "cpu/solver/phases.hpp"
 #include "cpu/solver/roster.hpp"
@@ -165,7 +166,7 @@ template <class T>
 HWY_INLINE void prefetch(const T& object) {
 #pragma GCC unroll 16
   for (std::size_t at = 0; at < sizeof(T); at += 64)
-    __builtin_prefetch(reinterpret_cast<const char*>(&object) + at);
+    prefetch_to_l1(reinterpret_cast<const char*>(&object) + at);
 }
 
 /// `Batch::kAhead` more batches must exist after these.
@@ -177,8 +178,8 @@ void relax_batches(const Batch* batches, BatchImpulses* impulses, Index count, f
     // Never the next colour's bodies, which another core may still be writing.
     const Batch& next = batches[std::min(i + 1, count - 1)];
     for (int lane = 0; lane < Batch::kLanes; ++lane) {
-      __builtin_prefetch(motions + next.upper[lane]);
-      __builtin_prefetch(motions + next.lower[lane]);
+      prefetch_to_l1(motions + next.upper[lane]);
+      prefetch_to_l1(motions + next.lower[lane]);
     }
     for (int lane = 0; lane < Batch::kLanes; lane += kLanes) {
       relax_lanes(batches[i], impulses[i], lane, hn::Set(Tag(), friction), motions);
@@ -254,8 +255,8 @@ class Tuned {
     for (int lane = 0; lane < Batch::kLanes; ++lane) {
       const Index k = number * Batch::kLanes + lane;
       const std::int32_t coming = group.contacts[std::min(k + kContactsAhead, count - 1)];
-      __builtin_prefetch(pairs + coming);
-      __builtin_prefetch(contacts + coming);
+      prefetch_to_l1(pairs + coming);
+      prefetch_to_l1(contacts + coming);
       const Pair pair = k < count ? pairs[group.contacts[k]] : Pair{kGround, kGround};
       const Contact contact = k < count ? contacts[group.contacts[k]] : Contact{};
       const auto put = [lane](Batch::Lanes(&field)[3], const Vector3& value) {

@@ -17,6 +17,7 @@
 #include <numeric>
 #include <vector>
 
+#include "cpu/runtime/prefetch.hpp"
 #include "cpu/sort/batch-inl.hpp"
 #include "cpu/sort/few_values-inl.hpp"
 #include "cpu/sort/leaves-inl.hpp"
@@ -145,7 +146,7 @@ class InCache {
       const T* const leaf = leaves.words + leaves.starts[b];
       const Index count = leaves.ends[b] - leaves.starts[b];
       const Word low = kHalves ? digit.lowest(b) : 0;
-      if (from.keys != codes) fetch<kMeanLeafVectors * kVectorWords<T>>(codes + done + kKeysAhead);
+      if (from.keys != codes) prefetch_to_l2(codes + done + kKeysAhead, kMeanLeafVectors * kVectorWords<T>);
       if (count > kLeafWords<T>) {
         for (Index i = 0; i < count; ++i) codes[done + i] = low + leaf[i];
         count > kLargeLeafKeys ? crowded.push_back({done, done + count})
@@ -270,7 +271,7 @@ class InCache {
             for (Index& slot : slots) slot = next[slot]++;
 #pragma GCC unroll 16
             for (std::size_t k = 0; k < kCount; ++k) {
-              __builtin_prefetch(dealt + slots[k]);
+              prefetch_to_l1(dealt + slots[k]);
               dealt[slots[k]] = words[i + k];
             }
           },

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "common/core/contender.hpp"
+#include "cpu/runtime/prefetch.hpp"
 #include "workloads/sort/kernels/key_order.hpp"
 #include "workloads/sort/sort.hpp"
 
@@ -47,7 +48,7 @@ struct Items {
       constexpr Index kAhead = 32;
       for (Index i = begin; i < end; ++i) {
         if (input.payload != nullptr && i + kAhead < end) {
-          __builtin_prefetch(input.payload + static_cast<std::uint32_t>(sorted[i + kAhead]));
+          prefetch_to_l1(input.payload + static_cast<std::uint32_t>(sorted[i + kAhead]));
         }
         const auto position = static_cast<std::uint32_t>(sorted[i]);
         const auto place = static_cast<Word>(sorted[i] >> kBits);

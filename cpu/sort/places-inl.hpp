@@ -14,6 +14,7 @@
 #include <cstdint>
 #include <numeric>
 
+#include "cpu/runtime/prefetch.hpp"
 #include "cpu/sort/policy.hpp"
 #include "workloads/sort/kernels/key_order.hpp"
 #include "workloads/sort/sort.hpp"
@@ -60,21 +61,15 @@ HWY_NOINLINE const Word* places_of(const KeyOrder<Word> order, const Word* HWY_R
   return buffer;
 }
 
-/// Starts to bring kCount values into L2.
-template <Index kCount, class T>
-HWY_INLINE void fetch(const T* values) {
-  for (Index i = 0; i < kCount; i += kLineBytes / sizeof(T)) __builtin_prefetch(values + i, 0, 2);
-}
-
 template <class T>
 HWY_INLINE void fetch_all(const T* values, Index count) {
-  for (Index i = 0; values != nullptr && i < count; i += kLineBytes / sizeof(T)) fetch<1>(values + i);
+  if (values != nullptr) prefetch_to_l2(values, count);
 }
 
 template <Index kCount, class Word>
 HWY_INLINE void fetch(Source<Word> from, Index position) {
-  fetch<kCount>(from.keys + position);
-  if (from.payload != nullptr) fetch<kCount>(from.payload + position);
+  prefetch_to_l2(from.keys + position, kCount);
+  if (from.payload != nullptr) prefetch_to_l2(from.payload + position, kCount);
 }
 
 /// The bounds of a segment's places.

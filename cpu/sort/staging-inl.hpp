@@ -18,6 +18,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "cpu/runtime/prefetch.hpp"
 #include "cpu/sort/batch-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -61,7 +62,7 @@ class Staging {
           [&]<std::size_t kCount>(Index i, const std::array<Index, kCount>& buckets) HWY_ATTR {
 #pragma GCC unroll 16
             for (std::size_t k = 0; k < kCount; ++k) {
-              __builtin_prefetch(records + kWords * next_[batch.buckets[i + k + kSlotsAhead]]);
+              prefetch_to_l1(records + kWords * next_[batch.buckets[i + k + kSlotsAhead]]);
               const std::uint32_t slot = next_[buckets[k]]++;
               put(records + kWords * slot, keys + i + k, payload + i + k);
               if (HWY_UNLIKELY(((slot + 1) & mask) == 0)) write_block(buckets[k]);

@@ -149,8 +149,10 @@ struct Sorter {
     return buckets;
   }
 
-  /// The same, with a digit that suits the keys. Returns nothing if the segment is in the output and sorted.
-  HWY_NOINLINE std::vector<Segment> partition(Source<Word> from, Segment segment, Target<Word> to) const {
+  /// The same, with a digit that suits the keys. Equal keys, and an input whose keys are evenly spread, are
+  /// sorted into the output instead, which leaves no buckets.
+  HWY_NOINLINE std::vector<Segment> partition_or_finish(Source<Word> from, Segment segment,
+                                                        Target<Word> to) const {
     std::vector<Word> sample(std::min(segment.size() / 128, kMostSamples));
     draw_sample(order, from.keys, segment, std::span(sample));
     const Bounds<Word> bounds = bounds_of(from.keys, segment, sample);
@@ -177,7 +179,7 @@ struct Sorter {
     const Target<Word> best = InCache<Word>::uses_tags(output) ? spare : output;
     const Target<Word> other = best.keys == spare.keys ? output : spare;
     const Target<Word> to = from.keys == best.keys ? other : best;
-    const std::vector<Segment> buckets = partition(from, segment, to);
+    const std::vector<Segment> buckets = partition_or_finish(from, segment, to);
     for (const Segment& bucket : buckets) {
       if (bucket.size() > shared_keys()) sort(as_source(to), bucket);
     }

@@ -10,6 +10,7 @@
 
 #include "common/core/typed_contender.hpp"
 #include "cpu/runtime/cache_line.hpp"
+#include "cpu/runtime/prefetch.hpp"
 #include "workloads/spmv/kernels/formats.hpp"
 #include "workloads/spmv/kernels/on_csr.hpp"
 #include "workloads/spmv/spmv.hpp"
@@ -32,11 +33,11 @@ constexpr Index kAheadBytes = 4096;
 constexpr Index kStripGrain = 256;
 constexpr Index kLongRowGrain = 256;
 
-/// Prefetches `kCount` items from some way past `at`, into L2, which tracks more misses than L1.
+/// Prefetches `kCount` items from some way past `at`.
 template <Index kCount, class T>
 HWY_INLINE void prefetch_ahead(std::span<const T> items, Index at) {
   const Index ahead = std::min<Index>(at + kAheadBytes / sizeof(T), std::ssize(items) - kCount);
-  for (Index i = 0; i < kCount; i += kLineBytes / sizeof(T)) __builtin_prefetch(&items[ahead + i], 0, 2);
+  prefetch_to_l2(&items[ahead], kCount);
 }
 
 template <class T>

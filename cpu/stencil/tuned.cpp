@@ -11,6 +11,7 @@
 
 #include "common/core/typed_contender.hpp"
 #include "cpu/runtime/cache_line.hpp"
+#include "cpu/runtime/prefetch.hpp"
 #include "cpu/stencil/tiling.hpp"
 #include "workloads/stencil/kernels/passes.hpp"
 
@@ -138,16 +139,16 @@ class TileWalk {
     const auto finish = [&, streams = streams_](Vector values, Index x) HWY_ATTR {
       if (streams) return hn::Stream(values, row.d, result + x);
       // An ordinary store first reads its line.
-      __builtin_prefetch(result + ahead + x, 0, 2);
+      prefetch_to_l2(result + ahead + x);
       hn::StoreU(values, row.d, result + x);
     };
     Index x = 0;
     for (; x + kTogether * kLanes <= whole_; x += kTogether * kLanes) {
-      for (Index i = 0; i < kTogether * kLanes; i += kLine) __builtin_prefetch(later + x + i, 0, 2);
+      prefetch_to_l2(later + x, kTogether * kLanes);
       row.template advance<kTogether>(source + x, x, finish);
     }
     for (; x < whole_; x += kLanes) {
-      __builtin_prefetch(later + x, 0, 2);
+      prefetch_to_l2(later + x);
       row.template advance<1>(source + x, x, finish);
     }
   }
