@@ -69,20 +69,23 @@ struct GroupHulls {
   Vec offset;
   Prefetcher ahead;
   Lanes found[2];  ///< A finished pair keeps its last vertices.
-  alignas(64) std::int32_t places[kLanes];
+  alignas(64) std::int32_t places[2][kLanes];
 
+  /// The vertices are fetched in a loop of their own, which shortens each pair's chain of latencies.
   HWY_NOINLINE void search(const Lanes (&local)[2], std::uint32_t active) {
-    for (; active != 0; active &= active - 1) {
-      const int lane = __builtin_ctz(active);
+    for (std::uint32_t left = active; left != 0; left &= left - 1) {
+      const int lane = __builtin_ctz(left);
       ahead.advance();
 #pragma GCC unroll 2
       for (int side = 0; side < 2; ++side) {
         const Vec direction{splat(local[side].x[lane]), splat(local[side].y[lane]),
                             splat(local[side].z[lane])};
-        const int place = highest(hull[side][lane], floats, direction);
-        found[side].set(lane, hull[side][lane] + place);
-        if (side == 0) places[lane] = place;
+        places[side][lane] = highest(hull[side][lane], floats, direction);
       }
+    }
+    for (std::uint32_t left = active; left != 0; left &= left - 1) {
+      const int lane = __builtin_ctz(left);
+      for (int side = 0; side < 2; ++side) found[side].set(lane, hull[side][lane] + places[side][lane]);
     }
   }
 
@@ -92,7 +95,7 @@ struct GroupHulls {
     local[1].store(apply_transposed(basis[1], direction));
     search(local, bits_of(active));
     return {apply(basis[0], found[0].load()) - apply(basis[1], found[1].load()) + offset,
-            hn::BitCast(kTag, hn::Load(IndexTag(), places))};
+            hn::BitCast(kTag, hn::Load(IndexTag(), places[0]))};
   }
 
   HWY_INLINE Vec vertex(Real bits) const {
@@ -106,15 +109,28 @@ struct GroupHulls {
   HWY_INLINE static bool any(Mask active) { return HWY_NAMESPACE::any(active); }
 };
 
+/// The hardware loses track of these short streams among the hulls. The numbers of hulls are needed a group
+/// before the hulls themselves.
+HWY_INLINE void fetch_group(const Depths& batch, Index first) {
+  for (int i = 0; i < 2 * kPoseFloats * kLanes; i += kBlock)
+    prefetch_to_l1(batch.pose + 2 * kPoseFloats * first + i);
+  for (int i = 0; i < 2 * kLanes; i += kBlock) prefetch_to_l1(batch.hull + 2 * (first + kLanes) + i);
+  prefetch_to_l2(batch.distance + first, kLanes);
+  prefetch_to_l2(batch.witness + 6 * first, 6 * kLanes);
+  if (batch.depth == nullptr) return;
+  prefetch_to_l2(batch.depth + first, kLanes);
+  prefetch_to_l2(batch.direction + 3 * first, 3 * kLanes);
+}
+
 /// Solves the next vector of pairs before `end`. Spare lanes repeat the last pair.
-void solve_group(const Batch& batch, const PackedHulls& packed, Index first, Index end) {
+void solve_group(const Depths& batch, const PackedHulls& packed, Index first, Index end) {
   const int count = static_cast<int>(std::min<Index>(kLanes, end - first));
   const Index next = first + count;
   const Index next_end = std::min(next + kLanes, end);
   GroupHulls hulls;
   hulls.floats = packed.floats();
   hulls.ahead.queue(packed, batch.hull + 2 * next, static_cast<int>(2 * (next_end - next)));
-  for (Index pair = next; pair < next_end; ++pair) prefetch_to_l1(batch.pose + 2 * kPoseFloats * pair);
+  fetch_group(batch, next);
 
   alignas(64) float radii[kLanes];
   alignas(64) std::int32_t rows[kLanes];
