@@ -9,8 +9,8 @@ namespace fairspeed::solver {
 /// Contacts of one colour, one in each lane: the fields of `Pair` and `Contact`, each in a cache line.
 struct alignas(64) Batch {
   static constexpr int kLanes = 16;
-  /// Batches by which the prefetch leads: one more than it does for the bodies, whose places are in them.
-  static constexpr int kAhead = 2;
+  /// Batches by which the prefetch leads. Their arithmetic outlasts a read of busy memory.
+  static constexpr int kAhead = 6;
   using Lanes = float[kLanes];
 
   /// Places in the solver's own array of `Motion`. A spare lane joins the ground to itself.
