@@ -65,6 +65,8 @@ void failed_contender(const Side& side, Findings& found) {
 void skipped_library(const Side& side, Findings& found) {
   for (const Measurement* row : side.rows) {
     if (row->status != Status::skipped || row->tier != Tier::library || !in_case_arithmetic(*row)) continue;
+    // A contender that is for other types or kinds of case says so in these words.
+    if (row->reason.starts_with("it takes ")) continue;
     found.add("skipped-library", "{} was skipped, and might have been faster", row->contender);
   }
 }

@@ -28,7 +28,9 @@ std::string roofs_note(const Results& results, std::string_view device) {
     ratios.push_back(fmt::format("{} the {}", layout::factor(other->second / rate),
                                  name == kBandwidth ? "memory bandwidth" : name + " arithmetic"));
   }
-  return ratios.empty() ? "" : fmt::format("As measured, the GPU has {}.", fmt::join(ratios, " and "));
+  if (ratios.empty()) return "";
+  return fmt::format("As measured, the GPU has {}{}{}.", fmt::join(ratios.begin(), ratios.end() - 1, ", "),
+                     ratios.size() > 1 ? " and " : "", ratios.back());
 }
 
 std::string preset_note(const std::string& preset) {

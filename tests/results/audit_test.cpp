@@ -1,5 +1,7 @@
 #include <set>
 
+#include "common/core/element.hpp"
+#include "common/core/error.hpp"
 #include "tests/results/made_up.hpp"
 
 namespace fairspeed::test {
@@ -143,6 +145,15 @@ TEST_F(Audit, FailedContenderAndSkippedLibrary) {
   add_untimed("cpu/mkl", Status::skipped, "not found");
   add_untimed("cuda/cublas", Status::timeout, "");
   EXPECT_EQ(codes(), (Codes{"failed-contender", "skipped-library"}));
+}
+
+TEST_F(Audit, ALibraryForOtherTypesIsNotMissed) {
+  try {
+    skip_element(DType::f32, {DType::i8});
+  } catch (const Skipped& skipped) {
+    add_untimed("cuda/cublaslt", Status::skipped, skipped.what());
+  }
+  EXPECT_EQ(codes(), Codes{});
 }
 
 TEST_F(Audit, DifferentMachines) {
