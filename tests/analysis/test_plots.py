@@ -298,3 +298,11 @@ def test_no_text_overlaps_other_text_or_leaves_the_page(style, count):
             assert plot.figure.bbox.count_contains(box.corners()) == 4, (plot.name, text)
         for (first, a), (second, b) in itertools.combinations(boxes, 2):
             assert not a.overlaps(b), (plot.name, first, second)
+
+
+def test_a_label_names_its_type_and_what_sets_it_apart_from_all_other_cases():
+    cases = [(4096, 1, "c64"), (8192, 1, "f32"), (512, 3, "c64")]
+    rows = [
+        row for n, dims, dtype in cases for row in made_up.case("fft", {"n": n, "dims": dims, "dtype": dtype})
+    ]
+    assert {"fft n=4096", "fft f32 n=8192", "fft n=512 dims=3"} <= set(texts(draw("speedup", rows)))

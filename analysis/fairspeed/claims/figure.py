@@ -32,7 +32,7 @@ def draw(findings: Sequence[Finding], options: Options) -> Plot:
     entries = sorted(map(_entry, drawn), key=lambda entry: -entry.factors["claimed"].value)
     evidence = drawn[0].trials[0].evidence
     view = View(evidence.results, options, "claims", evidence.device)
-    view.notes.append(f"Here is {listed(machines_of(drawn))}. The sources had other hardware.")
+    view.notes.append(f"Here is {'; or '.join(machines_of(drawn))}. The sources had other hardware.")
     if bounds := [f"{one.claim.name} says {one.claim.bound}" for one in drawn if one.claim.bound]:
         view.notes.append(f"Of its factor, {listed(bounds)}.")
     data: list[list[Cell]] = [["claim", "series", "factor", "low", "high", "marks"]]

@@ -41,6 +41,18 @@ def telling_params(cases: Sequence[Case], ignored: Sequence[str] = ()) -> list[s
     return chosen
 
 
+def peculiar_params(case: Case, cases: Sequence[Case]) -> list[str]:
+    """Those in which all the other cases agree and this one differs, such as the dims of the one 3-D fft."""
+    others = [other.params for other in cases if other is not case]
+    return [
+        name
+        for name, value in case.params.items()
+        if len(others) > 1
+        and not name.endswith("_hash")
+        and all(other.get(name) == others[0].get(name) != value for other in others)
+    ]
+
+
 def check_names(options: Options, files: Sequence[Results]) -> None:
     """Raises InputError for a case to choose, or a name to replace, that none of the files has."""
     cases = [case for results in files for case in results.cases]

@@ -16,6 +16,7 @@ _MARKER, _HEIGHT, _KEY_PITCH, _KEY_GAP = 0.3, 0.7, 1.15, 0.5
 _DISTANCES = (0.35, 0.9, 1.5, 2.1, 2.8)
 # From below, where no roof is, around to above.
 _DIRECTIONS = [math.radians(degrees) for degrees in (-45, -90, 0, -135, 180, 45, 90, 135)]
+_ALONG_LINE = [step / 8 for step in range(1, 8)]
 
 # Left, bottom, right and top, in points from the corner of the axes.
 _Box = tuple[float, float, float, float]
@@ -32,7 +33,7 @@ def _overlap(a: _Box, b: _Box) -> bool:
 def number_points(
     sheet: Sheet, axes: Axes, x: LogScale, y: LogScale, points: Sequence[tuple[int, float, float]]
 ) -> None:
-    """Each number takes the nearest free place. One that cannot be close gets a line of its own."""
+    """Each number takes the nearest free place. A far one gets a line that crosses no other point."""
     em = sheet.em
     centres = [(x.points(across), y.points(up)) for _, across, up in points]
     taken = [_box(*centre, _MARKER * em, _MARKER * em) for centre in centres]
@@ -44,12 +45,15 @@ def number_points(
             for angle in _DIRECTIONS
         ]
 
-        def crowding(box: _Box) -> int:
-            outside = min(box[0], box[1], x.length - box[2], y.length - box[3]) < 0
-            return outside + sum(_overlap(box, other) for other in taken)
-
         boxes = {place: _box(left + place[1], bottom + place[2], *half) for place in places}
-        far, dx, dy = place = min(places, key=lambda place: crowding(boxes[place]))
+        others = [box for box in taken if not _overlap(box, _box(left, bottom, 0, 0))]
+        crowding = {}
+        for (far, dx, dy), box in boxes.items():
+            outside = min(box[0], box[1], x.length - box[2], y.length - box[3]) < 0
+            line = [_box(left + share * dx, bottom + share * dy, 0, 0) for share in _ALONG_LINE]
+            crossed = sum(any(_overlap(dot, other) for dot in line) for other in others)
+            crowding[far, dx, dy] = outside + crossed + sum(_overlap(box, other) for other in taken)
+        far, dx, dy = place = min(places, key=crowding.__getitem__)
         taken.append(boxes[place])
         if far > _DISTANCES[0]:
             share = 1 - half[1] / math.hypot(dx, dy)
