@@ -279,5 +279,5 @@ def test_a_claim_is_measured_on_a_real_gpu(gpu, cli, tmp_path):
     (tmp_path / "mine.toml").write_text('workload = "search"\nfactor = 9\ncase = {n = 4096, queries = 4096}')
     (found,) = json.loads(cli("claims", "mine.toml", "--budget", 0.05, "--json").stdout)["claims"]
     assert found["same_method"][0] <= found["fair_included"][0] * 1.5
-    assert found["cases"][0]["params"].items() >= {"n": 4096, "queries": 4096}.items()
+    assert found["cases"][0]["params"] == {"n": 4096, "queries": 4096, "dist": "uniform", "dtype": "u32"}
     assert len(list((tmp_path / "results/claims").glob("*.json"))) == 1
