@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fairspeed.model.results import Case, Results
-from fairspeed.model.sweeps import setting
+from fairspeed.model.sweeps import grouped, setting
 from fairspeed.model.transfers import DIRECTIONS
 from fairspeed.plots.options import Options, Settings, require_known
 
@@ -41,16 +41,24 @@ def telling_params(cases: Sequence[Case], ignored: Sequence[str] = ()) -> list[s
     return chosen
 
 
-def peculiar_params(case: Case, cases: Sequence[Case]) -> list[str]:
-    """Those in which all the other cases agree and this one differs, such as the dims of the one 3-D fft."""
-    others = [other.params for other in cases if other is not case]
-    return [
-        name
-        for name, value in case.params.items()
-        if len(others) > 1
-        and not name.endswith("_hash")
-        and all(other.get(name) == others[0].get(name) != value for other in others)
-    ]
+def _odd_one_out(cases: Sequence[Case], name: str) -> Case | None:
+    """The case that differs in this parameter from several others, which all agree."""
+    groups = sorted(grouped(cases, lambda case: case.params.get(name)).values(), key=len)
+    return groups[0][0] if len(groups) == 2 and len(groups[0]) == 1 < len(groups[1]) else None
+
+
+def label_params(cases: Sequence[Case]) -> dict[Case, list[str]]:
+    """For each of a workload's cases, the telling parameters and any in which it alone differs.
+
+    The dims of the one 3-D fft is such a parameter. One that repeats a telling value is left out.
+    """
+    telling = telling_params(cases)
+    shown = {case: telling.copy() for case in cases}
+    for name in {name for case in cases for name in case.params if not name.endswith("_hash")}:
+        odd = _odd_one_out(cases, name)
+        if odd and odd.params.get(name) not in map(odd.params.get, telling):
+            shown[odd].append(name)
+    return shown
 
 
 def check_names(options: Options, files: Sequence[Results]) -> None:

@@ -33,7 +33,7 @@ def _overlap(a: _Box, b: _Box) -> bool:
 def number_points(
     sheet: Sheet, axes: Axes, x: LogScale, y: LogScale, points: Sequence[tuple[int, float, float]]
 ) -> None:
-    """Each number takes the nearest free place. A far one gets a line that crosses no other point."""
+    """Each number takes the nearest free place. A far one gets a line, which avoids the other points."""
     em = sheet.em
     centres = [(x.points(across), y.points(up)) for _, across, up in points]
     taken = [_box(*centre, _MARKER * em, _MARKER * em) for centre in centres]

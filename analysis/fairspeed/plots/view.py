@@ -9,7 +9,7 @@ from fairspeed import _core
 from fairspeed.model.records import CPU, RESIDENT, TRANSFER_MODES
 from fairspeed.model.results import Case, Means, Results
 from fairspeed.model.sweeps import grouped, setting
-from fairspeed.plots.names import matches, peculiar_params, telling_params
+from fairspeed.plots.names import label_params, matches
 from fairspeed.plots.options import Options, Settings, require_known
 from fairspeed.plots.plot import NoDataError
 from fairspeed.plots.style import STYLES, Look, look
@@ -95,7 +95,7 @@ class View:
         for selector, name in self.settings.rename.items():
             if selector != case.workload and matches(selector, case):
                 return name
-        shown = self._telling(case) if params is None else params
+        shown = self._label_params[case] if params is None else params
         settings = [setting(*param) for param in case.params.items() if param[0] in shown]
         if params is None:
             settings = sorted((one.removeprefix("dtype=") for one in settings), key=lambda one: "=" in one)
@@ -176,15 +176,10 @@ class View:
             notes.append("The run is incomplete.")
         return notes
 
-    def _telling(self, case: Case) -> list[str]:
-        cases, telling = self._groups[case.workload]
-        said = [case.params.get(name) for name in telling]
-        return telling + [name for name in peculiar_params(case, cases) if case.params[name] not in said]
-
     @cached_property
-    def _groups(self) -> dict[str, tuple[list[Case], list[str]]]:
-        groups = grouped(self.results.cases, lambda case: case.workload)
-        return {workload: (cases, telling_params(cases)) for workload, cases in groups.items()}
+    def _label_params(self) -> dict[Case, list[str]]:
+        groups = grouped(self.results.cases, lambda case: case.workload).values()
+        return {case: names for cases in groups for case, names in label_params(cases).items()}
 
 
 def _size(case: Case) -> tuple[float, float]:
