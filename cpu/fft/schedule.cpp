@@ -6,7 +6,6 @@
 #include <atomic>
 #include <thread>
 
-#include "cpu/fft/lookahead.hpp"
 #include "cpu/runtime/prefetch.hpp"
 
 namespace fairspeed::fft {

@@ -112,9 +112,8 @@ struct GroupHulls {
 /// The hardware loses track of these short streams among the hulls. The numbers of hulls are needed a group
 /// before the hulls themselves.
 HWY_INLINE void fetch_group(const Depths& batch, Index first) {
-  for (int i = 0; i < 2 * kPoseFloats * kLanes; i += kBlock)
-    prefetch_to_l1(batch.pose + 2 * kPoseFloats * first + i);
-  for (int i = 0; i < 2 * kLanes; i += kBlock) prefetch_to_l1(batch.hull + 2 * (first + kLanes) + i);
+  prefetch_to_l1(batch.pose + 2 * kPoseFloats * first, 2 * kPoseFloats * kLanes);
+  prefetch_to_l1(batch.hull + 2 * (first + kLanes), 2 * kLanes);
   prefetch_to_l2(batch.distance + first, kLanes);
   prefetch_to_l2(batch.witness + 6 * first, 6 * kLanes);
   if (batch.depth == nullptr) return;

@@ -162,19 +162,12 @@ HWY_INLINE void relax_lanes(const Batch& batch, BatchImpulses& impulses, int lan
   scatter(lower_angular, angular, batch.lower + lane);
 }
 
-template <class T>
-HWY_INLINE void prefetch(const T& object) {
-#pragma GCC unroll 16
-  for (std::size_t at = 0; at < sizeof(T); at += 64)
-    prefetch_to_l1(reinterpret_cast<const char*>(&object) + at);
-}
-
 /// `Batch::kAhead` more batches must exist after these.
 void relax_batches(const Batch* batches, BatchImpulses* impulses, Index count, float friction,
                    Motion* motions) {
   for (Index i = 0; i < count; ++i) {
-    prefetch(batches[i + Batch::kAhead]);
-    prefetch(impulses[i + Batch::kAhead]);
+    prefetch_to_l1(batches + i + Batch::kAhead, 1);
+    prefetch_to_l1(impulses + i + Batch::kAhead, 1);
     // Never the next colour's bodies, which another core may still be writing.
     const Batch& next = batches[std::min(i + 1, count - 1)];
     for (int lane = 0; lane < Batch::kLanes; ++lane) {
