@@ -143,7 +143,7 @@ class TwoPasses final : public Blocks<T> {
       const Middle<T> middle =
           stream ? passes_.apart(work + passes_.work_size(kStep)) : passes_.within(out + at);
       for (Index panel = 0; panel < passes_.first_panels(); panel += kStep) {
-        passes_.template first<false>(in + at, panel, OneLine<T>(), middle, work, lookahead);
+        passes_.template first<Level::core>(in + at, panel, OneLine<T>(), middle, work, lookahead);
       }
       for (Index panel = 0; panel < passes_.second_panels(); panel += kStep) {
         passes_.second(middle, panel, out + at, stream, work, lookahead);

@@ -15,6 +15,10 @@
 HWY_BEFORE_NAMESPACE();
 namespace fairspeed::fft::HWY_NAMESPACE {
 
+/// Where the panels wait between the passes: in a core's own cache, in the one that cores share, or in
+/// memory.
+enum class Level { core, shared, memory };
+
 /// The panels between the passes.
 template <class T>
 struct Middle {
@@ -87,17 +91,18 @@ class Passes {
     return {reinterpret_cast<Points<T>*>(spectrum), 1, second_panels()};
   }
 
-  /// Takes `count` of the signal's panels to `middle`. With `kLong`, neither is expected to stay in the
-  /// caches.
-  template <bool kLong, class Count>
+  /// Takes `count` of the signal's panels to `middle`.
+  template <Level kLevel, class Count>
   void first(const Point* signal, Index panel, Count count, Middle<T> middle, Points<T>* work,
              Lookahead& lookahead) const {
     const Panels<T, Count> panels{down_, work, count};
-    transform(panels, FromColumns<T, true, kLong>{signal + panel * kLanes<T>, width()}, lookahead);
+    const FromColumns<T, true, kLevel != Level::core> source{signal + panel * kLanes<T>, width()};
+    transform(panels, source, lookahead);
     for (Index to = 0; to < second_panels(); ++to) {
       for (Index i = 0; i < count; ++i) {
-        turn<kLong>(panels.panel(i) + to * kLanes<T>, middle.at(to, (panel + i) * kLanes<T>),
-                    middle.row_pitch);
+        const Index row = (panel + i) * kLanes<T>;
+        if constexpr (kLevel == Level::shared) prefetch_to_l2(middle.at(to + 1, row), kLanes<T>);
+        turn<kLevel == Level::memory>(panels.panel(i) + to * kLanes<T>, middle.at(to, row), middle.row_pitch);
       }
     }
   }

@@ -16,6 +16,7 @@
 #include "cpu/fft/schedule.hpp"
 #include "cpu/fft/untangle-inl.hpp"
 #include "cpu/runtime/prefetch.hpp"
+#include "cpu/runtime/topology.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace fairspeed::fft::HWY_NAMESPACE {
@@ -64,8 +65,10 @@ class Planner {
   static constexpr Index kMostSlabBytes = 2 << 20;
   /// Two threads' strips stay in L2 while the signal flows through it.
   static constexpr Index kStripBytes = 256 << 10;
-  /// For each thread, between two waits of the shared passes: enough to make the wait small.
-  static constexpr Index kRoundBytes = 8 << 20;
+  /// Long rows go through the shared passes in rounds, of this much for each thread.
+  static constexpr Index kRoundBytes = 2 << 20;
+  /// One round's second pass, the next round between its passes, and the first pass of a third.
+  static constexpr Index kRoundsAtOnce = 3;
   /// A smaller output may as well stay in the caches; so may this much for each thread, if it is read again.
   static constexpr Index kLeastStreamedBytes = 4 << 20;
   static constexpr Index kKeptThreadBytes = 1 << 20;
@@ -95,13 +98,14 @@ class Planner {
 
   /// A step that calls `body(begin, end, signal, spectrum, work)` for runs of `count` items.
   template <class Body>
-  void add(Index count, Index run, Index work_size, Body body) {
+  Step& add(Index count, Index run, Index work_size, Body body) {
     steps_.push_back({ceil_div(count, run), work_size * Index{sizeof(Points<T>)},
                       [=](Index piece, const void* signal, void* spectrum, void* work) {
                         body(piece * run, std::min(piece * run + run, count),
                              static_cast<const Point*>(signal), static_cast<Point*>(spectrum),
                              static_cast<Points<T>*>(work));
                       }});
+    return steps_.back();
   }
 
   /// Real rows of one point.
@@ -144,6 +148,8 @@ class Planner {
     Scratch<Points<T>> middle;  ///< Only for rows that do not stay in the caches.
     Scratch<Point> packed;      ///< Only for a real signal.
 
+    /// Where the round that starts at `start` waits between the passes.
+    Points<T>* waiting(Index start) const { return middle.data() + start / kLanes<T> % middle.size(); }
     /// Where the passes leave the round that starts at `start`.
     Point* output(Point* spectrum, Index start) const {
       return packed.size() > 0 ? packed.data() : spectrum + start;
@@ -157,15 +163,24 @@ class Planner {
     const Index round = n * std::clamp<Index>(kRoundBytes * threads_ / bytes(n), 1, rows_);
     // A long row's matrix is wider than high, which lets the first pass read wider strips.
     const int height_bits = cached ? bits / 2 : (bits - 1) / 2;
+    const Index waiting = std::min(points_, kRoundsAtOnce * round);
     const auto shared = std::make_shared<const Shared>(
         Shared{{height_bits, bits - height_bits, context_},
-               cached ? Scratch<Points<T>>() : context_.allocate<Points<T>>(round / kLanes<T>),
+               cached ? Scratch<Points<T>>() : context_.allocate<Points<T>>(waiting / kLanes<T>),
                real_ ? context_.allocate<Point>(round + 1) : Scratch<Point>()});
     const auto untangler = real_ ? std::make_shared<const Untangler<T>>(std::span(bits_).last(1)) : nullptr;
     const bool stream = streams(bits_.size() == 1);
+    if (cached) {
+      add_cached_passes(shared);
+    } else {
+      add_first_pass(shared, 0, round);
+    }
     for (Index start = 0; start < points_; start += round) {
       const Index size = std::min(round, points_ - start);
-      cached ? add_cached_passes(shared) : add_long_passes(shared, start, size);
+      // The next round's first pass stands between this round's two, so that neither waits for a slow thread.
+      const Index next_size = std::min(round, points_ - start - size);
+      if (next_size > 0) add_first_pass(shared, start + size, next_size).overlaps = true;
+      if (!cached) add_second_pass(shared, start, size).overlaps = next_size > 0;
       if (!real_) continue;
       add(size, run_length(size, untangler->chunk()), 0,
           [=](Index begin, Index end, const Point*, Point* out, Points<T>*) HWY_ATTR {
@@ -192,7 +207,7 @@ class Planner {
             prefetch_to_l2(in + start + i * p.width() + panel * kLanes<T>, kStep * kLanes<T>);
           Lookahead lookahead(row, row + p.n());
           lookahead.aim(row + panel * kLanes<T> * p.height(), kStep * kLanes<T> * p.height());
-          p.template first<false>(in + start, panel, OneLine<T>(), p.within(row), work, lookahead);
+          p.template first<Level::core>(in + start, panel, OneLine<T>(), p.within(row), work, lookahead);
         });
     add(rows_ * passes.second_panels(), kStep, work_size,
         [shared](Index begin, Index, const Point*, Point* out, Points<T>* work) HWY_ATTR {
@@ -206,35 +221,42 @@ class Planner {
         });
   }
 
-  /// Panels are numbered through all the rows of a round.
-  void add_long_passes(const std::shared_ptr<const Shared>& shared, Index start, Index size) {
-    constexpr Index kStep = kPanelsOfALine<T>;
+  /// In both passes, panels are numbered through all the rows of a round.
+  Step& add_first_pass(const std::shared_ptr<const Shared>& shared, Index start, Index size) {
     const Passes<T>& passes = shared->passes;
     const Index down = kLanes<T> * passes.height();
-    const Index along = kLanes<T> * passes.width();
     const Index strip = std::clamp<Index>(kStripBytes / passes.height(), 128, 512) / bytes(kLanes<T>);
-    add(size / down, run_length(size, strip * down) / down, passes.work_size(strip),
-        [=](Index begin, Index end, const Point* in, Point*, Points<T>* work) HWY_ATTR {
-          const Passes<T>& p = shared->passes;
-          Lookahead none;
-          for (Index panel = begin; panel < end; panel += strip) {
-            const Index row = panel / p.first_panels() * p.n();
-            p.template first<true>(in + start + row, panel % p.first_panels(), strip,
-                                   p.apart(shared->middle.data() + row / kLanes<T>), work, none);
-          }
-        });
-    add(size / along, run_length(size, kStep * along) / along, passes.work_size(strip),
-        [=](Index begin, Index end, const Point*, Point* out, Points<T>* work) HWY_ATTR {
-          const Passes<T>& p = shared->passes;
-          Points<T>* middle = shared->middle.data();
-          Lookahead lookahead(middle + begin * p.width(), middle + end * p.width());
-          for (Index panel = begin; panel < end; panel += kStep) {
-            const Index row = panel / p.second_panels() * p.n();
-            lookahead.aim(middle + (panel + kStep) * p.width(), kStep * p.width());
-            p.second(p.apart(middle + row / kLanes<T>), panel % p.second_panels(),
-                     shared->output(out, start) + row, true, work, lookahead);
-          }
-        });
+    const bool fits = bytes(shared->middle.size() * kLanes<T>) <= cpu::largest_cache_bytes() / 2;
+    const auto pass = fits ? &Passes<T>::template first<Level::shared, Index>
+                           : &Passes<T>::template first<Level::memory, Index>;
+    return add(size / down, run_length(size, strip * down) / down, passes.work_size(strip),
+               [=](Index begin, Index end, const Point* in, Point*, Points<T>* work) HWY_ATTR {
+                 const Passes<T>& p = shared->passes;
+                 Lookahead none;
+                 for (Index panel = begin; panel < end; panel += strip) {
+                   const Index row = panel / p.first_panels() * p.n();
+                   (p.*pass)(in + start + row, panel % p.first_panels(), strip,
+                             p.apart(shared->waiting(start) + row / kLanes<T>), work, none);
+                 }
+               });
+  }
+
+  Step& add_second_pass(const std::shared_ptr<const Shared>& shared, Index start, Index size) {
+    constexpr Index kStep = kPanelsOfALine<T>;
+    const Passes<T>& passes = shared->passes;
+    const Index along = kLanes<T> * passes.width();
+    return add(size / along, run_length(size, kStep * along) / along, passes.work_size(kStep),
+               [=](Index begin, Index end, const Point*, Point* out, Points<T>* work) HWY_ATTR {
+                 const Passes<T>& p = shared->passes;
+                 Points<T>* middle = shared->waiting(start);
+                 Lookahead lookahead(middle + begin * p.width(), middle + end * p.width());
+                 for (Index panel = begin; panel < end; panel += kStep) {
+                   const Index row = panel / p.second_panels() * p.n();
+                   lookahead.aim(middle + (panel + kStep) * p.width(), kStep * p.width());
+                   p.second(p.apart(middle + row / kLanes<T>), panel % p.second_panels(),
+                            shared->output(out, start) + row, true, work, lookahead);
+                 }
+               });
   }
 
   /// Strips are numbered through all the matrices.

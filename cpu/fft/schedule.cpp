@@ -3,6 +3,7 @@
 #include <hwy/cache_control.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <thread>
 
@@ -33,23 +34,27 @@ Schedule::Schedule(std::vector<Step> steps, int threads, const Context& context)
 }
 
 // Pieces are claimed in order, so a thread only ever waits for pieces that are running. The threads need not
-// all come.
+// all come. At most two steps run at once, so the even and the odd steps each count their finished pieces.
 void Schedule::run(const void* signal, void* spectrum) const {
   alignas(kApartBytes) std::atomic<Index> claimed = 0;
-  alignas(kApartBytes) std::atomic<Index> done = 0;
+  alignas(kApartBytes) std::array<std::atomic<Index>, 2> done{};
   const auto take_pieces = [&](Index thread) {
     std::byte* work = work_.data() + thread * work_bytes_;
     prefetch_to_l2(work, std::min(work_bytes_, kMostPrefetchedBytes));
-    Index first = 0;
+    std::array<Index, 2> earlier{};
     Index piece = claimed++;
-    for (const Step& step : steps_) {
+    for (Index number = 0; number < std::ssize(steps_); ++number) {
+      const Step& step = steps_[number];
+      const Index own = number % 2;
+      const Index first = earlier[0] + earlier[1];
       for (; piece < first + step.pieces; piece = claimed++) {
-        wait_for(done, first);
+        wait_for(done[own], earlier[own]);
+        wait_for(done[1 - own], earlier[1 - own] - (step.overlaps ? steps_[number - 1].pieces : 0));
         step.run(piece - first, signal, spectrum, work);
         hwy::FlushStream();
-        done.fetch_add(1, std::memory_order_release);
+        done[own].fetch_add(1, std::memory_order_release);
       }
-      first += step.pieces;
+      earlier[own] += step.pieces;
     }
   };
   threads_ == 1 ? take_pieces(0) : parallel_for(threads_, take_pieces);

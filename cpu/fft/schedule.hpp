@@ -13,6 +13,8 @@ struct Step {
   Index pieces;
   Index work_bytes;  ///< The scratch memory that a piece needs.
   std::function<void(Index piece, const void* signal, void* spectrum, void* work)> run;
+  /// It needs nothing of the step just before it either, so that no thread waits for that one's last pieces.
+  bool overlaps = false;
 };
 
 /// The tuned kernel's way through one case. All its steps share one parallel region, since starting a region

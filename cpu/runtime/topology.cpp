@@ -79,4 +79,9 @@ std::vector<CacheInfo> Topology::caches(const CpuSet& cpus) const {
   return caches;
 }
 
+Index largest_cache_bytes() {
+  static const std::vector<CacheInfo> caches = Topology::host().caches(Topology::host().cpus());
+  return caches.empty() ? 0 : caches.back().bytes;
+}
+
 }  // namespace fairspeed::cpu

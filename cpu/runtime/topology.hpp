@@ -38,4 +38,7 @@ class Topology {
   std::shared_ptr<hwloc_topology> handle_;
 };
 
+/// The size of one of this machine's last caches, or 0 where none is listed.
+Index largest_cache_bytes();
+
 }  // namespace fairspeed::cpu

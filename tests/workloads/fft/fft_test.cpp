@@ -221,6 +221,14 @@ TEST_P(FftKinds, HandleCasesThatOutgrowTheCaches) {
   }
 }
 
+// Rounds take turns in three buffers, and the last round is short.
+TEST(CpuFftLongRows, GoThroughManyRounds) {
+  if (small_tests_only()) GTEST_SKIP() << "large cases";
+  const WithoutFftw quickly;
+  for (const char* settings : {"n=2^17 batch=31 dtype=c64", "n=2^18 batch=29 dtype=f32"})
+    expect_verified({"fft", settings}, "cpu");
+}
+
 // This includes FFTW, with plans for rows at each alignment.
 TEST_P(FftKinds, LeaveOtherShapesToTheLibraries) {
   if (small_tests_only()) GTEST_SKIP() << "none of our kernels run";
