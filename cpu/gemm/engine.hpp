@@ -96,8 +96,6 @@ struct Geometry {
   Index packed_bytes =
       0;        ///< Of an element of A or B. An engine that packs nothing takes a task as one block.
   double rate;  ///< Multiply-adds a cycle.
-  /// Of L2, for a block of B. Two threads may share the cache, and A and C pass through it.
-  double cache_share = 0.25;
 
   constexpr Index scratch_bytes(Index depth, Index width) const {
     if (packed_bytes == 0) return 0;

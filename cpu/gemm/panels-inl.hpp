@@ -29,7 +29,7 @@ class PanelEngine {
   static constexpr Index kLanes = simd::kLanesOf<S>;
   static constexpr bool kAmx = std::is_same_v<typename Tiles::Session, cpu::amx::Session>;
   /// A strip of AMX's height fills most of L1 at this length.
-  static constexpr Index kGoodWords = kAmx ? 256 : 512;
+  static constexpr Index kGoodWords = kAmx ? 256 : 768;
 
  public:
   static constexpr Geometry kGeometry{.strip_rows = Tiles::kRows,
@@ -39,8 +39,7 @@ class PanelEngine {
                                       .depth_multiple = Tiles::kWordsInStep * F::kPack,
                                       .good_depth = kGoodWords * F::kPack / F::kPlanes,
                                       .packed_bytes = Index{sizeof(S)} * F::kPlanes / F::kPack,
-                                      .rate = Tiles::kRate,
-                                      .cache_share = kAmx ? 0.375 : 0.25};
+                                      .rate = Tiles::kRate};
 
   static Engine<T> describe() { return {kGeometry, multiply, kAmx}; }
   static HWY_NOINLINE void multiply(const Sweep<T>& sweep) { PanelEngine(sweep).run(); }
@@ -50,8 +49,8 @@ class PanelEngine {
   /// A factor is copied once this many tiles read it. In place, rows that are a power of two apart compete
   /// for one cache set.
   static constexpr Index kStripsWorthPacking = 4;
-  /// A strip of f64 is too long to stay in L1 from one panel to the next.
-  static constexpr Index kPanelsWorthPacking = sizeof(T) == 8 ? 6 : 3;
+  /// The few rows of a strip for vectors hardly compete.
+  static constexpr Index kPanelsWorthPacking = kAmx ? 3 : 6;
   /// Smaller strips of A and C are done too soon for the next to arrive.
   static constexpr Index kLeastFetchedBytes = 1536;
   /// With more strips than this, packing takes little of the time, and the next block would crowd L2.

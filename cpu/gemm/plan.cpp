@@ -113,8 +113,8 @@ class Planner {
     plan.block_depth = depth;
     plan.block_width = columns;
     if (engine_.packed_bytes == 0) return;
-    Index bytes = static_cast<Index>(
-        engine_.cache_share * static_cast<double>(std::clamp(place_.l2_bytes, kMebibyte / 2, 2 * kMebibyte)));
+    // For a block of B. Two threads may share L2, and A and C pass through it.
+    Index bytes = std::clamp(place_.l2_bytes, kMebibyte / 2, 2 * kMebibyte) * 3 / 8;
     Index deepest = place_.l2_bytes >= 2 * kMebibyte ? engine_.good_depth : engine_.good_depth / 2;
     // Two strips of C, the next of which is being fetched, must leave room for the block.
     Index widest = bytes / (4 * std::min(rows, engine_.strip_rows) * place_.sum_bytes);
