@@ -12,7 +12,7 @@ constexpr int kThreads = 128;
 constexpr int kStepBytes = 32;
 
 /// A block's tile of C, how many of its warps stand above one another, and the depth and number of its
-/// stages. All stages must fit sm_75's 64 KiB of shared memory.
+/// stages.
 template <int Rows, int Columns, int WarpsDown, int DepthBytes, int Stages>
 struct Tiling {
   static constexpr int kRows = Rows;
@@ -149,6 +149,7 @@ __global__ void __launch_bounds__(kThreads, 2)
 template <class T, class P, bool kPadded = true>
 Method<T> with_tiling(const Sizes& sizes, StepCycles step) {
   constexpr int kSharedBytes = P::kStages * sizeof(Stage<T, P>);
+  static_assert(kSharedBytes <= kMostSharedBytes);
   const int resident = cuda::prepare_kernel(multiply_with_warps<T, P, kPadded>, kThreads, kSharedBytes);
   const auto [cuts, cycles] =
       cut(sizes, {P::kRows, P::kColumns, Stage<T, P>::kDepth, step, resident}, sizeof(T));

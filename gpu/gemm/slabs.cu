@@ -28,7 +28,7 @@ struct Tiling {
 };
 
 // Blocks of four warps, so that others work while one waits at its barrier. The unrolled steps of a slab must
-// fit the instruction cache, and all slabs sm_75's 64 KiB of shared memory.
+// fit the instruction cache.
 template <class T>
 using Large = std::conditional_t<std::is_same_v<T, float>, Tiling<float, 64, 128, 8, 16, 2, 3>,
                                  Tiling<double, 64, 128, 8, 8, 4, 2>>;
@@ -124,6 +124,7 @@ template <class P, class T = typename P::Element>
 Method<T> with_tiling(const Sizes& sizes, StepCycles in_f32, StepCycles in_f64) {
   constexpr int kWidest = 16 / sizeof(T);
   constexpr int kSharedBytes = P::kStages * sizeof(Slab<P>);
+  static_assert(kSharedBytes <= kMostSharedBytes);
   constexpr int kLongest = Slab<P>::kTransposed ? 1 : kWidest;
   const bool wide = sizes.n % kWidest == 0;
   const bool aligned = wide && sizes.k % kLongest == 0;

@@ -11,6 +11,7 @@ namespace fairspeed::gemm {
 namespace {
 
 constexpr int kThreads = 256;
+constexpr int kStreamedRows = 4;
 /// Loads that a thread has in flight.
 constexpr int kInFlight = 8;
 /// Threads side by side along a row of B; those under them take later rows. The fewer make more blocks, which
@@ -189,6 +190,7 @@ Method<T> with_pieces(const Sizes& sizes) {
 
 template <class T>
 Method<T> with_streams(const Sizes& sizes) {
+  if (sizes.m > kStreamedRows && sizes.n > 1) return {.cycles = INFINITY};
   const Index row = sizes.n == 1 ? sizes.k : sizes.n;
   return row % Packed<T>::kWidth == 0 ? with_pieces<T, Packed<T>>(sizes) : with_pieces<T, Loose<T>>(sizes);
 }

@@ -88,21 +88,26 @@ double copying_cycles(Index bytes);
 /// For the copies that `cuda::Padder` makes of the two factors; 0 if they need none.
 double padding_cycles(const Sizes& sizes, int factor_bytes);
 
+/// All that a kernel may use, since sm_75 has no more.
+constexpr int kMostSharedBytes = 64 << 10;
+
 template <class T>
 Method<T> cheapest(std::initializer_list<Method<T>> methods) {
   return std::min(methods, [](const Method<T>& a, const Method<T>& b) { return a.cycles < b.cycles; });
 }
 
-// The families of kernels, each in a file of its own.
+// The families of kernels, each in a file of its own. One that cannot take a shape costs infinitely much.
 
 constexpr int kShallowDepth = 16;
 /// For a k of up to `kShallowDepth`.
 template <class T>
 Method<T> with_shallow(const Sizes& sizes);
-constexpr int kStreamedRows = 4;
-/// For an A of up to `kStreamedRows` rows, or a B of one column.
+/// For an A of very few rows, or a B of one column.
 template <class T>
 Method<T> with_streams(const Sizes& sizes);
+/// For a B of very few columns.
+template <class T>
+Method<T> with_columns(const Sizes& sizes);
 /// For f32 and f64.
 template <class T>
 Method<T> with_slabs(const Sizes& sizes);

@@ -70,7 +70,7 @@ class ThreadTile<P, float> {
 
   // A warp is 4 threads down by 8 across, unless the tile is narrower. Any four consecutive lanes form a
   // square, so they read only two vectors of either factor, which shared memory serves at twice the rate.
-  static constexpr int kSpan = kAcross < 8 ? kAcross : 8;
+  static constexpr int kSpan = kLanesAcross<P>;
   const int y_ = threadIdx.x / 32 / (kAcross / kSpan) * (32 / kSpan) +
                  threadIdx.x / (2 * kSpan) % (16 / kSpan) * 2 + threadIdx.x % 2;
   const int x_ = threadIdx.x / 32 % (kAcross / kSpan) * kSpan + threadIdx.x / 2 % kSpan;

@@ -49,7 +49,9 @@ __global__ void widen_all(const BFloat16* from, float* to, Index count) {
 /// For cards whose tensor cores lack bf16.
 Method<BFloat16> with_widening(const Sizes& sizes) {
   const Method<float> wide = with_slabs<float>(sizes);
-  return {wide.cuts, wide.cycles, [=](Context& context) -> Method<BFloat16>::Launch {
+  const double widening = copying_cycles(sizes.batch * sizes.m * sizes.k * sizeof(float)) +
+                          copying_cycles(sizes.batch * sizes.k * sizes.n * sizeof(float));
+  return {wide.cuts, wide.cycles + widening, [=](Context& context) -> Method<BFloat16>::Launch {
             const auto a = context.allocate<float>(sizes.batch * sizes.m * sizes.k);
             const auto b = context.allocate<float>(sizes.batch * sizes.k * sizes.n);
             return [=, launch = wide.set_up(context)](const Product<BFloat16>& p, cudaStream_t stream) {
@@ -61,15 +63,16 @@ Method<BFloat16> with_widening(const Sizes& sizes) {
 }
 
 template <class T>
-Method<T> with_tensor_cores(const Sizes& sizes, Context& context) {
-  if constexpr (std::is_same_v<T, BFloat16>) {
-    if (cuda::compiled_architecture() < 80) {
-      return sizes.m <= kStreamedRows ? with_streams<T>(sizes) : with_widening(sizes);
+Method<T> with_tiles(const Sizes& sizes, Context& context) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return with_slabs<T>(sizes);
+  } else {
+    if constexpr (std::is_same_v<T, BFloat16>) {
+      if (cuda::compiled_architecture() < 80) return with_widening(sizes);
     }
+    if (sizes.m <= kThinSide || !cuda::compiled_for_wgmma(context)) return with_mma<T>(sizes);
+    return cheapest({with_wgmma<T>(sizes), with_mma<T>(sizes)});
   }
-  if (sizes.m <= kStreamedRows) return cheapest({with_streams<T>(sizes), with_mma<T>(sizes)});
-  if (sizes.m <= kThinSide || !cuda::compiled_for_wgmma(context)) return with_mma<T>(sizes);
-  return cheapest({with_wgmma<T>(sizes), with_mma<T>(sizes)});
 }
 
 template <class T>
@@ -78,11 +81,7 @@ Method<T> choose(const Sizes& sizes, Context& context) {
   const bool thin = std::min(sizes.m, sizes.n) <= kThinSide;
   if (sizes.k < kShallowDepth || (sizes.k == kShallowDepth && thin)) return with_shallow<T>(sizes);
   if (sizes.n == 1) return with_streams<T>(sizes);
-  if constexpr (std::is_floating_point_v<T>) {
-    return sizes.m <= kStreamedRows ? with_streams<T>(sizes) : with_slabs<T>(sizes);
-  } else {
-    return with_tensor_cores<T>(sizes, context);
-  }
+  return cheapest({with_streams<T>(sizes), with_columns<T>(sizes), with_tiles<T>(sizes, context)});
 }
 
 template <class T>

@@ -54,6 +54,10 @@ TEST_P(Shapes, FewColumns) {
                  "m=40 n=3 k=320", "m=96 n=32 k=976"});
 }
 
+TEST_P(Shapes, VeryFewColumnsAndALongK) {
+  expect_shapes({"m=8 n=2 k=1301 batch=5", "m=13 n=4 k=2050", "m=18 n=5 k=896 batch=7", "m=6 n=8 k=3001"});
+}
+
 TEST_P(Shapes, ShortRows) {
   expect_shapes({"m=1 n=1 k=1", "m=1003 n=3 k=3", "m=300 n=2 k=16", "m=50 n=70 k=1", "m=49 n=301 k=7",
                  "m=21 n=130 k=15"});
