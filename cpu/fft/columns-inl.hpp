@@ -59,7 +59,7 @@ class Columns {
   void transform_panels(const Point* in, Point* out, Index width, Index count, bool stream, Points<T>* work,
                         Lookahead& lookahead) const {
     const Panels<T> panels{stages_, work, count};
-    const FromColumns<T, false, true> source{in, width};
+    const FromColumns<T, false, true> source{in, width, count};
     if (stream) return transform(panels, source, ToColumns<T, true>{out, width}, lookahead);
     transform(panels, source, ToColumns<T, false>{out, width}, lookahead);
   }

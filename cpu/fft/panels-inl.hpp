@@ -103,13 +103,14 @@ struct InMemory {
 /// prefetched: just ahead, since lines a power of two apart share too few cache sets to wait there.
 template <class T, bool kInOrder, bool kPrefetch>
 struct FromColumns {
-  static constexpr Index kRowsAhead = 2;
   const std::complex<T>* first;
   Index width;
+  Index panels;
+  Index ahead = (panels * sizeof(Points<T>) >= 8 * kLineBytes ? 1 : 2) * width;
 
   HWY_INLINE Points<T> load(Index panel, Index row, Index offset) const {
     const std::complex<T>* from = first + row * width + panel * kLanes<T> + offset * width;
-    if constexpr (kPrefetch) prefetch_to_l2(from + kRowsAhead * width, kLanes<T>);
+    if constexpr (kPrefetch) prefetch_to_l2(from + ahead, kLanes<T>);
     return load_points<kInOrder>(from);
   }
 };

@@ -96,7 +96,7 @@ class Passes {
   void first(const Point* signal, Index panel, Count count, Middle<T> middle, Points<T>* work,
              Lookahead& lookahead) const {
     const Panels<T, Count> panels{down_, work, count};
-    const FromColumns<T, true, kLevel != Level::core> source{signal + panel * kLanes<T>, width()};
+    const FromColumns<T, true, kLevel != Level::core> source{signal + panel * kLanes<T>, width(), count};
     transform(panels, source, lookahead);
     for (Index to = 0; to < second_panels(); ++to) {
       for (Index i = 0; i < count; ++i) {

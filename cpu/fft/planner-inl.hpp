@@ -65,13 +65,14 @@ class Planner {
   static constexpr Index kMostSlabBytes = 2 << 20;
   /// Two threads' strips stay in L2 while the signal flows through it.
   static constexpr Index kStripBytes = 256 << 10;
-  /// Long rows go through the shared passes in rounds, of this much for each thread.
-  static constexpr Index kRoundBytes = 2 << 20;
-  /// One round's second pass, the next round between its passes, and the first pass of a third.
-  static constexpr Index kRoundsAtOnce = 3;
   /// A smaller output may as well stay in the caches; so may this much for each thread, if it is read again.
   static constexpr Index kLeastStreamedBytes = 4 << 20;
   static constexpr Index kKeptThreadBytes = 1 << 20;
+  /// Long rows go through the shared passes in rounds, of this much for each thread.
+  static constexpr Index kRoundBytes = 1 << 20;
+  static_assert(kRoundBytes >= kKeptThreadBytes, "rows that stay in the caches are one round");
+  /// One round's second pass, the next round between its passes, and the first pass of a third.
+  static constexpr Index kRoundsAtOnce = 3;
 
   static Index bytes(Index points) { return points * Index{sizeof(Point)}; }
   static Index points_in(Index bytes) { return bytes / Index{sizeof(Point)}; }
@@ -226,7 +227,8 @@ class Planner {
     const Passes<T>& passes = shared->passes;
     const Index down = kLanes<T> * passes.height();
     const Index strip = std::clamp<Index>(kStripBytes / passes.height(), 128, 512) / bytes(kLanes<T>);
-    const bool fits = bytes(shared->middle.size() * kLanes<T>) <= cpu::largest_cache_bytes() / 2;
+    // The signal and the spectrum pass through that cache too, and other guests of a host may share it.
+    const bool fits = bytes(shared->middle.size() * kLanes<T>) <= cpu::largest_cache_bytes() / 4;
     const auto pass = fits ? &Passes<T>::template first<Level::shared, Index>
                            : &Passes<T>::template first<Level::memory, Index>;
     return add(size / down, run_length(size, strip * down) / down, passes.work_size(strip),
