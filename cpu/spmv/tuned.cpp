@@ -31,6 +31,10 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr Index kAheadBytes = 4096;
 /// Strips in a task: about a megabyte of a 3-D grid's values.
 constexpr Index kStripGrain = 256;
+/// A slab reads only some of each line of x, too unevenly for the hardware to follow. So x is prefetched for
+/// every few entries of a later group.
+constexpr Index kGroupsAhead = 3;
+constexpr Index kEntriesPerPrefetch = 4;
 constexpr Index kLongRowGrain = 256;
 
 /// Prefetches `kCount` items from some way past `at`.
@@ -95,11 +99,17 @@ void add_slab(const Slabs<T>& a, const Slab& slab, const T* x, T* HWY_RESTRICT s
   // A line of places at a time, so that prefetches are spread out.
   constexpr Index kRun = kLineBytes / sizeof(std::uint32_t);
   const int bits = a.column_bits;
-  for (Index group = slab.first_group; group < slab.first_group + slab.groups; ++group) {
+  const Index end = slab.first_group + slab.groups;
+  for (Index group = slab.first_group; group < end; ++group) {
     const T* band = x + a.bands[group];
+    const Index later = std::min(group + kGroupsAhead, end - 1);
+    const T* later_band = x + a.bands[later];
+    const std::uint32_t* later_places = a.places.data() + (later - group) * kGroup;
     for (Index run = group * kGroup; run < (group + 1) * kGroup; run += kRun) {
       prefetch_ahead<kRun>(a.places, run);
       prefetch_ahead<kRun>(a.values, run);
+      for (Index i = 0; i < kRun; i += kEntriesPerPrefetch)
+        prefetch_to_l2(later_band + Slabs<T>::column(later_places[run + i], bits));
       for (Index i = 0; i < kRun; ++i) {
         const std::uint32_t place = a.places[run + i];
         sums[Slabs<T>::slot(place, bits)] += a.values[run + i] * band[Slabs<T>::column(place, bits)];
