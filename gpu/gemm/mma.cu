@@ -27,6 +27,9 @@ struct Tiling {
 using Large = Tiling<128, 128, 2, 64, 4>;
 using Small = Tiling<64, 64, 2, 128, 3>;
 using Flat = Tiling<16, 128, 1, 128, 3>;
+/// For a B of few columns. A row of so few bytes of i8 could not be swizzled.
+using Tall = Tiling<128, 32, 4, 128, 3>;
+using Slim = Tiling<64, 32, 4, 128, 3>;
 
 template <class T, class P>
 struct Stage {
@@ -171,14 +174,22 @@ Method<T> with_tiling(const Sizes& sizes, StepCycles step) {
 
 template <class T>
 Method<T> with_mma(const Sizes& sizes) {
-  const Method<T> padded =
+  Method<T> best =
       cheapest({with_tiling<T, Large>(sizes, {450, 870}), with_tiling<T, Small>(sizes, {390, 630}),
                 with_tiling<T, Flat>(sizes, {360, 600})});
-  if (padding_cycles(sizes, sizeof(T)) == 0) return padded;
   // Gathering takes a load for each element, but spares the launches that pad.
-  constexpr StepCycles kGathering = sizeof(T) == 1 ? StepCycles{2300, 4700} : StepCycles{900, 2400};
-  return cheapest({padded, with_tiling<T, Small, false>(sizes, kGathering),
-                   with_tiling<T, Flat, false>(sizes, kGathering)});
+  const bool gathers = padding_cycles(sizes, sizeof(T)) > 0;
+  if (gathers) {
+    constexpr StepCycles kGathering = sizeof(T) == 1 ? StepCycles{2300, 4700} : StepCycles{900, 2400};
+    best = cheapest({best, with_tiling<T, Small, false>(sizes, kGathering),
+                     with_tiling<T, Flat, false>(sizes, kGathering)});
+  }
+  if constexpr (sizeof(T) == 2) {
+    if (sizes.n > Tall::kColumns) return best;
+    best = cheapest({best, with_tiling<T, Tall>(sizes, {350, 500})});
+    if (gathers) best = cheapest({best, with_tiling<T, Slim, false>(sizes, {450, 1200})});
+  }
+  return best;
 }
 
 template Method<BFloat16> with_mma(const Sizes&);

@@ -78,7 +78,9 @@ TEST_P(Shapes, Batches) {
 TEST_P(Shapes, EnoughToFillACard) {
   if (device_ != "cuda") GTEST_SKIP() << "large cases, for CUDA";
   // About the least that take each of Hopper's larger tilings, so that the sanitizer sees them.
-  if (dtype_ == "bf16") expect_shapes({"m=160 n=13664 k=32", "m=2000 n=16 k=2560", "m=4000 n=3 k=2560"});
+  if (dtype_ == "bf16")
+    expect_shapes({"m=160 n=13664 k=32", "m=2000 n=48 k=2560", "m=4000 n=35 k=2560", "m=9000 n=16 k=480",
+                   "m=3000 n=23 k=77"});
   if (dtype_ == "i8") expect_shapes({"m=4000 n=3 k=320", "m=16000 n=67 k=1280"});
   if (small_tests_only()) return;
   expect_shapes({"m=2001 n=2044 k=1100", "m=3999 n=4001 k=37", "m=4096 n=4096 k=320", "m=1100 n=1400 k=3001",
