@@ -59,6 +59,25 @@ def _headline(results: Results) -> list[Table]:
     return [Table(caption, _factor_columns(transfers), rows, [" ".join(notes)])]
 
 
+def starts_block(files: Sequence[Results]) -> str:
+    """One row for each file, in their order. The CPU's roofs show how much of it the host left."""
+    (device, transfers), marks = _first_gpu(files[0]), Marks()
+    titles = [{case.title for case in results.cases} for results in files]
+    if any(other != titles[0] for other in titles):
+        raise InputError("the block 'starts' needs runs of the same cases")
+
+    def roofs(results: Results) -> str:
+        of_cpu = results.machine.roofs[CPU]
+        return f"{_core.with_prefix(of_cpu['bandwidth'])}B/s, {_core.with_prefix(of_cpu['f32'])}FLOP/s"
+
+    rows = [
+        plain_row(str(number), roofs(results), *mean_texts(results.means(device), transfers, marks))
+        for number, results in enumerate(files, 1)
+    ]
+    columns = [Column("Start"), Column("The CPU's roofs", kind="name"), *_factor_columns(transfers)]
+    return markdown_table(Table("", columns, rows))
+
+
 def _cases(results: Results) -> list[Table]:
     (device, transfers), marks = _first_gpu(results), Marks()
     rows = [

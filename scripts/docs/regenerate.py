@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from docs.blocks import BLOCKS, model_block, peers_block, restricted
+from docs.blocks import BLOCKS, model_block, peers_block, restricted, starts_block
 from fairspeed.claims import figure
 from fairspeed.claims.claim import shipped_claims
 from fairspeed.claims.evidence import find_evidence
@@ -57,9 +57,13 @@ def _sources(recorded: dict[str, Results], names: list[str]) -> list[Results]:
     return [recorded[name] for name in names or recorded]
 
 
-def _block(marker: str, recorded: dict[str, Results]) -> str:
+def _block(marker: str, root: Path, recorded: dict[str, Results]) -> str:
     name, *words = marker.split() or [""]
-    writers = BLOCKS | {"model": lambda results: model_block(results, list(recorded.values()))}
+    starts = map(Results.read, sorted(root.glob("paper-data/starts/*.json")))
+    writers = BLOCKS | {
+        "model": lambda results: model_block(results, list(recorded.values())),
+        "starts": lambda results: starts_block([results, *starts]),
+    }
     require_known(name, [*writers, "peers"], "block")
     files = [word for word in words if word.endswith(".json")]
     workloads = [word for word in words if word not in files]
@@ -73,13 +77,13 @@ def _block(marker: str, recorded: dict[str, Results]) -> str:
     return peers_block(chosen) if name == "peers" else "\n".join(map(writers[name], chosen))
 
 
-def _filled(text: str, recorded: dict[str, Results]) -> str:
+def _filled(text: str, root: Path, recorded: dict[str, Results]) -> str:
     head, *rest = _START.split(text)
     for marker, after in zip(rest[::2], rest[1::2], strict=True):
         _, end, tail = after.partition(_END)
         if not end:
             raise InputError(f"the block '{marker.strip()}' has no {_END}")
-        head += f"<!-- generated: {marker.strip()} -->\n{_block(marker, recorded)}\n{_END}{tail}"
+        head += f"<!-- generated: {marker.strip()} -->\n{_block(marker, root, recorded)}\n{_END}{tail}"
     return head
 
 
@@ -89,7 +93,7 @@ def stale_tables(root: Path) -> dict[Path, str]:
     stale = {}
     for path, text in _documents(root).items():
         try:
-            if (fresh := _filled(text, recorded)) != text:
+            if (fresh := _filled(text, root, recorded)) != text:
                 stale[path] = fresh
         except InputError as error:
             raise InputError(f"{path.relative_to(root)}: {error}") from None

@@ -50,6 +50,16 @@ def test_cases_gives_each_case_its_four_factors(root):
     assert "mean" not in text
 
 
+def test_starts_gives_the_means_of_the_main_run_and_then_of_the_others(root, capsys):
+    other = root / "paper-data/starts/2.json"
+    made_up.write(other, [*made_up.case(), *made_up.case("fft", resident=20, pinned=5)])
+    first, second = regenerated(root, block("starts")).splitlines()[3:5]
+    assert first.startswith("| 1 | ") and "GB/s, " in first and "| 10.0× | 2.50× |" in first
+    assert second.startswith("| 2 | ") and "| 20.0× | 5.00× |" in second
+    made_up.write(other, made_up.case())
+    assert main([str(root)]) == 2 and "runs of the same cases" in capsys.readouterr().err
+
+
 def test_a_whole_socket_divides_the_means_by_the_ratios_of_the_roofs(root, capsys):
     path = root / "paper-data/measured/main.json"
     document = json.loads(path.read_text())
