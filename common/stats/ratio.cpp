@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numbers>
 #include <numeric>
 #include <vector>
 
@@ -14,8 +15,8 @@ namespace {
 // A correlation between neighbours counts from this many of its standard errors. Below that, independent
 // samples would often be taken for correlated ones.
 constexpr double kLeastEvidence = 1.3;
-// A rerun has noise of its own. On a steady host, it falls inside an interval this much wider 9 times in 10.
-constexpr double kRoomForRerun = 1.2;
+// A rerun has as much noise again, and the two variances add.
+constexpr double kRoomForRerun = std::numbers::sqrt2;
 // A loop that is slowed more than this was waiting for a core, which the row's own samples show.
 constexpr double kLargestSlowdown = 2;
 constexpr int kKnownVariance = 1000;  // Degrees of freedom at which Student's t is as good as normal.

@@ -133,7 +133,7 @@ TEST(Statistics, IntervalsCoverCorrelatedSeriesAndTheirReruns) {
     reruns += contains(ratio, median(correlated(seed + 100, 200, 0.7)));
   }
   EXPECT_GE(true_ratios, 95);
-  EXPECT_GE(reruns, 85);
+  EXPECT_GE(reruns, 90);
 }
 
 TEST(Statistics, AHostThatSlowsAFixedLoopWidensTheInterval) {
