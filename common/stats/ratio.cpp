@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numbers>
 #include <numeric>
 #include <vector>
 
@@ -15,8 +14,10 @@ namespace {
 // A correlation between neighbours counts from this many of its standard errors. Below that, independent
 // samples would often be taken for correlated ones.
 constexpr double kLeastEvidence = 1.3;
-// A rerun has as much noise again, and the two variances add.
-constexpr double kRoomForRerun = std::numbers::sqrt2;
+// A rerun has noise of its own. On a steady host, it falls inside an interval this much wider 9 times in 10.
+constexpr double kRoomForRerun = 1.2;
+// Of their logarithms. It is sized on paper-data/reruns, for a coverage of 95%.
+constexpr double kDriftPerSlowdown = 2.0 / 3;
 // A loop that is slowed more than this was waiting for a core, which the row's own samples show.
 constexpr double kLargestSlowdown = 2;
 constexpr int kKnownVariance = 1000;  // Degrees of freedom at which Student's t is as good as normal.
@@ -134,7 +135,7 @@ Ratio ratio_of(Samples numerator, Samples denominator, double confidence) {
 }
 
 Ratio repeatable_ratio(Samples numerator, Samples denominator, double slowdown) {
-  const double drift = std::log(std::clamp(slowdown, 1.0, kLargestSlowdown)) / 2;
+  const double drift = std::log(std::clamp(slowdown, 1.0, kLargestSlowdown)) * kDriftPerSlowdown;
   return widened_ratio(numerator, denominator, kConfidence, kRoomForRerun, drift);
 }
 
