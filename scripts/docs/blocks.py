@@ -11,7 +11,7 @@ from fairspeed.advice.sources import survey_for
 from fairspeed.advice.worth import Questions
 from fairspeed.errors import InputError
 from fairspeed.model.edited import as_stored
-from fairspeed.model.records import CPU, Measurement
+from fairspeed.model.records import CPU, RESIDENT, Measurement
 from fairspeed.model.results import Case, Results
 from fairspeed.report import causes, findings
 from fairspeed.report.energy import energy_tables
@@ -59,6 +59,14 @@ def _headline(results: Results) -> list[Table]:
     return [Table(caption, _factor_columns(transfers), rows, [" ".join(notes)])]
 
 
+def _slowed(results: Results, device: str) -> list[Case]:
+    def is_slowed(case: Case) -> bool:
+        speedup = case.speedup(device, RESIDENT)
+        return speedup is not None and any(warning.code == "slowed-cpu" for warning in speedup.warnings)
+
+    return list(filter(is_slowed, results.cases))
+
+
 def starts_block(files: Sequence[Results]) -> str:
     """One row for each file, in their order. The CPU's roofs show how much of it the host left."""
     (device, transfers), marks = _first_gpu(files[0]), Marks()
@@ -66,16 +74,18 @@ def starts_block(files: Sequence[Results]) -> str:
     if any(other != titles[0] for other in titles):
         raise InputError("the block 'starts' needs runs of the same cases")
 
-    def roofs(results: Results) -> str:
-        of_cpu = results.machine.roofs[CPU]
-        return f"{_core.with_prefix(of_cpu['bandwidth'])}B/s, {_core.with_prefix(of_cpu['f32'])}FLOP/s"
+    def conditions(results: Results) -> tuple[str, str]:
+        bandwidth, f32 = (
+            _core.with_prefix(results.machine.roofs[CPU][name]) for name in ("bandwidth", "f32")
+        )
+        return f"{bandwidth}B/s, {f32}FLOP/s", str(len(_slowed(results, device)))
 
     rows = [
-        plain_row(str(number), roofs(results), *mean_texts(results.means(device), transfers, marks))
+        plain_row(str(number), *conditions(results), *mean_texts(results.means(device), transfers, marks))
         for number, results in enumerate(files, 1)
     ]
-    columns = [Column("Start"), Column("The CPU's roofs", kind="name"), *_factor_columns(transfers)]
-    return markdown_table(Table("", columns, rows))
+    columns = [Column("Start"), Column("The CPU's roofs", kind="name"), Column("Cases slowed")]
+    return markdown_table(Table("", columns + _factor_columns(transfers), rows))
 
 
 def _cases(results: Results) -> list[Table]:
@@ -91,7 +101,10 @@ def _cases(results: Results) -> list[Table]:
         for case in results.cases
     ]
     columns = [_CASE, Column("Best CPU time"), *_factor_columns(transfers)]
-    return [Table(wording.dated_hardware(results, device) + ":", columns, rows, marks.legend())]
+    notes = marks.legend()
+    if slowed := wording.listed((case.title for case in _slowed(results, device)), "; "):
+        notes.append(f"The CPU was slowed in these cases, so their factors may be too large: {slowed}.")
+    return [Table(wording.dated_hardware(results, device) + ":", columns, rows, notes)]
 
 
 def _tuned_and_peer(results: Results, case: Case, device: str) -> tuple[Measurement, Measurement] | None:

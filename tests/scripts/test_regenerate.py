@@ -60,6 +60,13 @@ def test_starts_gives_the_means_of_the_main_run_and_then_of_the_others(root, cap
     assert main([str(root)]) == 2 and "runs of the same cases" in capsys.readouterr().err
 
 
+def test_cases_in_which_the_cpu_was_slowed_are_named_and_counted(root):
+    slowed = made_up.case("fft", host_load={"other_cores": 0, "slowdown": 1.5})
+    made_up.write(root / "paper-data/measured/main.json", [*made_up.case(), *slowed])
+    assert "may be too large: fft n=1000" in regenerated(root, block("cases"))
+    assert "FLOP/s | 1 | " in regenerated(root, block("starts"))
+
+
 def test_a_whole_socket_divides_the_means_by_the_ratios_of_the_roofs(root, capsys):
     path = root / "paper-data/measured/main.json"
     document = json.loads(path.read_text())
