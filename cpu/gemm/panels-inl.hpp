@@ -134,9 +134,8 @@ class PanelEngine {
   /// Short rows are usually whole ones, so what comes later lies straight ahead, in the next product too.
   HWY_INLINE void fetch_far_ahead(Index row) const {
     const auto fetch = []<class E>(const E* first, Index count) HWY_ATTR {
-      constexpr Index kLine = kLineBytes / sizeof(E);
       constexpr Index kAhead = kLeastFetchedBytes / sizeof(E);
-      for (Index i = 0; i < count; i += kLine) prefetch_to_l1(first + kAhead + i);
+      prefetch_to_l1(first + kAhead, count);
     };
     const Index rows = std::min(Tiles::kRows, block_.rows - row);
     fetch(block_.a + row * block_.a_stride, rows * block_.depth);
