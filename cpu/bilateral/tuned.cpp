@@ -1,9 +1,10 @@
 // The filter is limited by arithmetic, and most of that is the exponential.
 //
 // Two pixels give each other the same weight, so it is computed once, by the upper or left one, which adds to
-// the sums of both. A lane is a column. The sums of a few rows stay in registers, and each update of a
-// neighbour's sums in memory serves all of those rows. Both Gaussians fold into one power of 2, a polynomial
-// that is as accurate as a GPU's instruction. Tasks are tiles with a margin, and share nothing.
+// the sums of both. Each lane has a run of columns, so a vector's neighbours are whole, aligned vectors. The
+// sums of a few rows stay in registers, and each update of a neighbour's sums in memory serves all of those
+// rows. Both Gaussians fold into one power of 2, a polynomial that is as accurate as a GPU's instruction.
+// Tasks are tiles with a margin, and share nothing.
 #include <algorithm>
 
 #include "common/core/typed_contender.hpp"
@@ -17,6 +18,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "cpu/runtime/exp2-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace fairspeed::bilateral::HWY_NAMESPACE {
 namespace {
@@ -29,170 +32,208 @@ constexpr Index kLanes = hn::MaxLanes(kFloats);
 
 /// Rows whose sums stay in registers, at three vectors each.
 constexpr int kBand = HWY_ARCH_X86 && kLanes < 16 ? 2 : 4;
-/// Columns that compute weights: a tile, and a radius on either side. A band's rows then stay in L1.
-constexpr Index kSpan = 256;
-/// The neighbours of those columns lie in this many more on either side.
-constexpr Index kMargin = 16;
-static_assert(Bilateral::kLargestRadius <= kMargin);
-constexpr Index kPitch = kSpan + 2 * kMargin;
+/// Columns that compute weights: a tile, and a radius on either side.
+constexpr Index kSpan = 544;
+/// The neighbours of a lane's run lie in this many more columns on either side.
+constexpr Index kMargin = Bilateral::kLargestRadius;
 /// A tile is many times taller than the radius of rows above it, which compute weights too.
-constexpr Index kTallestTile = 128;
-constexpr Index kTilesPerThread = 4;
+constexpr Index kTallestTile = 256;
+constexpr Index kTilesPerThread = 8;
 
-/// The image's rows take turns in a ring of these. Brightness is scaled, to save each pair a multiplication.
-struct Row {
-  float value[kPitch];
-  float pull[kPitch];   ///< The sum of weight × (neighbour - value).
-  float total[kPitch];  ///< The sum of weights.
+/// Subnormal products would be slow. AVX-512 takes any power, so there they are flushed to zero while this
+/// lives, as a GPU's are. Elsewhere no weight is below 2^-64.
+class Weights {
+ public:
+#if HWY_TARGET == HWY_AVX3
+  Weights() { _mm_setcsr(before_ | _MM_FLUSH_ZERO_ON); }
+  ~Weights() { _mm_setcsr(before_); }
+  Weights(const Weights&) = delete;
+  Weights& operator=(const Weights&) = delete;
+
+  static HWY_INLINE Vector of(Vector exponent) { return cpu::HWY_NAMESPACE::exp2(exponent); }
+
+ private:
+  unsigned before_ = _mm_getcsr();
+#else
+  static HWY_INLINE Vector of(Vector exponent) {
+    return cpu::HWY_NAMESPACE::exp2(hn::Max(exponent, hn::Set(kFloats, -64)));
+  }
+#endif
 };
-
-/// For x <= 0, within 3 roundoffs. The result is at least 2^-64, so that no product is subnormal and slow.
-HWY_INLINE Vector power_of_2(Vector x) {
-  x = hn::Max(x, hn::Set(kFloats, -64));
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
-  const Vector fraction{_mm512_maskz_reduce_ps(0xffff, x.raw, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC)};
-#else
-  const Vector whole = hn::Floor(x);
-  const Vector fraction = hn::Sub(x, whole);
-#endif
-  Vector power = hn::Set(kFloats, 0.00186713057f);  // Minimax on [0, 1].
-  power = hn::MulAdd(power, fraction, hn::Set(kFloats, 0.00901702925f));
-  power = hn::MulAdd(power, fraction, hn::Set(kFloats, 0.0557999139f));
-  power = hn::MulAdd(power, fraction, hn::Set(kFloats, 0.24016445f));
-  power = hn::MulAdd(power, fraction, hn::Set(kFloats, 0.693151312f));
-  power = hn::MulAdd(power, fraction, hn::Set(kFloats, 1));
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
-  return Vector{_mm512_maskz_scalef_ps(0xffff, power.raw, x.raw)};
-#else
-  const hn::RebindToSigned<decltype(kFloats)> integers;
-  const auto exponent = hn::ShiftLeft<23>(hn::NearestInt(whole));
-  return hn::BitCast(kFloats, hn::Add(hn::BitCast(integers, power), exponent));
-#endif
-}
 
 struct Sums {
-  Vector value;
-  Vector pull;
-  Vector total;
+  Vector value;  ///< Brightness is scaled, to save each pair a multiplication.
+  Vector pull;   ///< The sum of weight × (neighbour - value).
+  Vector total;  ///< The sum of weights.
 };
+
+/// The image's rows take turns in a ring of these. Lane l of element x has column x of run l.
+using Row = Sums[kSpan / kLanes + 2 * kMargin];
 
 class TileFilter {
  public:
-  TileFilter(const Bilateral& problem, const Bilateral::Buffers& buffers)
-      : problem_(problem), buffers_(buffers), radius_(static_cast<int>(problem.radius)) {
+  /// For the columns [left, right).
+  TileFilter(const Bilateral& problem, const Bilateral::Buffers& buffers, Index left, Index right)
+      : problem_(problem),
+        buffers_(buffers),
+        left_(left),
+        width_(right - left),
+        radius_(static_cast<int>(problem.radius)),
+        run_(std::max<Index>(ceil_div(width_ + 2 * radius_, kLanes), radius_)) {
     const Falloff falloff = problem.falloff(2);
     scale_ = std::sqrt(-falloff.range);
     for (int dx = 0; dx <= radius_; ++dx) {
       for (int dy = 0; dy <= radius_; ++dy)
         nearness_[dx][dy] = falloff.space * static_cast<float>(dx * dx + dy * dy);
     }
-    for (int i = 0; i < kBand + radius_; ++i) rows_[i] = &ring_[i];
+    for (int i = 0; i < kBand + radius_; ++i) rows_[i] = ring_[i] + kMargin;
+    for (Index x = 0; x < width_; ++x)
+      places_[x] = static_cast<std::int32_t>((x + radius_) % run_ * kLanes + (x + radius_) / run_);
   }
 
-  void filter(Index left, Index right, Index top, Index bottom) {
+  void filter(Index top, Index bottom) {
     const Index first = top - radius_;
-    for (int i = 0; i < radius_; ++i) load(*rows_[i], left, first + i);
+    for (int i = 0; i < radius_; ++i) load(rows_[i], first + i);
     for (Index y = first; y < bottom; y += kBand) {
-      for (int i = radius_; i < radius_ + kBand; ++i) load(*rows_[i], left, y + i);
-      for (Index x = 0; x < right - left + 2 * radius_; x += kLanes) weigh_band(kMargin + x);
-      for (Index row = std::max(y, top); row < std::min(y + kBand, bottom); ++row) {
-        finish(*rows_[row - y], row * problem_.width + left, right - left);
-      }
+      for (int i = radius_; i < radius_ + kBand; ++i) load(rows_[i], y + i);
+      weigh_band(y);
+      for (Index row = std::max(y, top); row < std::min(y + kBand, bottom); ++row)
+        finish(rows_[row - y], row);
       std::rotate(rows_, rows_ + kBand, rows_ + kBand + radius_);
     }
   }
 
  private:
-  void load(Row& row, Index left, Index y) const {
-    const float* image = buffers_.image.data();
-    const Index start = left - radius_ - kMargin;
-    conv::copy_clamped(problem_, image, start, y, kPitch, row.value);
-    const float* next = image + conv::clamp_to(y + kBand, problem_.height) * problem_.width;
-    for (Index x = 0; x < kPitch; x += kLanes) {
-      prefetch_to_l2(next + conv::clamp_to(start + x, problem_.width));
-      hn::Store(hn::Mul(hn::Load(kFloats, row.value + x), hn::Set(kFloats, scale_)), kFloats, row.value + x);
-      hn::Store(hn::Zero(kFloats), kFloats, row.pull + x);
-      hn::Store(hn::Set(kFloats, 1), kFloats, row.total + x);
+  void load(Sums* row, Index y) const {
+    const hn::RebindToSigned<decltype(kFloats)> integers;
+    float pixels[kSpan + 2 * kMargin];
+    const Index start = left_ - 2 * radius_;
+    const Index count = run_ * kLanes + 2 * radius_;
+    conv::copy_clamped(problem_, buffers_.image.data(), start, y, count, pixels);
+    const auto starts = hn::Mul(hn::Iota(integers, 0), hn::Set(integers, static_cast<std::int32_t>(run_)));
+    for (Index x = -radius_; x < run_ + radius_; ++x) {
+      const Vector value = hn::GatherIndex(kFloats, pixels + radius_ + x, starts);
+      row[x] = {hn::Mul(value, hn::Set(kFloats, scale_)), hn::Zero(kFloats), hn::Zero(kFloats)};
     }
   }
 
-  /// Weighs the vector at `x` in row `below` against the band's rows from `first` to `last`.
-  HWY_INLINE void weigh(Sums* band, int first, int last, const float* nearness, int below, Index x) {
-    Row& row = *rows_[below];
-    const Vector value = hn::LoadU(kFloats, row.value + x);
-    Vector pull = hn::LoadU(kFloats, row.pull + x);
-    Vector total = hn::LoadU(kFloats, row.total + x);
+  /// Weighs `other` against the band's rows from `first` to `last`. It is `below` rows under the band's top.
+  static HWY_INLINE void weigh(Sums* band, int first, int last, const float* nearness, int below,
+                               Sums& other) {
+    auto [value, pull, total] = other;
 #pragma GCC unroll 4
     for (int i = 0; i < kBand; ++i) {
       if (i < first || i > last) continue;
       const Vector difference = hn::Sub(value, band[i].value);
       const Vector weight =
-          power_of_2(hn::NegMulAdd(difference, difference, hn::Set(kFloats, nearness[below - i])));
+          Weights::of(hn::NegMulAdd(difference, difference, hn::Set(kFloats, nearness[below - i])));
       band[i].pull = hn::MulAdd(weight, difference, band[i].pull);
       band[i].total = hn::Add(band[i].total, weight);
       pull = hn::NegMulAdd(weight, difference, pull);
       total = hn::Add(total, weight);
     }
-    hn::StoreU(pull, kFloats, row.pull + x);
-    hn::StoreU(total, kFloats, row.total + x);
+    other.pull = pull;
+    other.total = total;
+  }
+
+  /// Meanwhile it fetches the lines that the next band will load, and that this one will write.
+  void weigh_band(Index y) {
+    [[maybe_unused]] const Weights weights;
+    for (Index x = 0; x < run_; ++x) {
+      const Index column = left_ + x * kLanes;
+      for (int i = 0; i < kBand; ++i) {
+        prefetch_to_l2(buffers_.image.data() + (y + kBand + radius_ + i) * problem_.width + column);
+        prefetch_to_l2(buffers_.filtered.data() + (y + i) * problem_.width + column);
+      }
+      weigh_column(x);
+    }
   }
 
   /// Weighs one vector of each row of the band against its neighbours below, and to the right in its own row.
-  void weigh_band(Index x) {
+  HWY_NOINLINE void weigh_column(Index x) {
     const int radius = radius_;
     Sums band[kBand];
-    for (int i = 0; i < kBand; ++i)
-      band[i] = {hn::Load(kFloats, rows_[i]->value + x), hn::Zero(kFloats), hn::Zero(kFloats)};
+    for (int i = 0; i < kBand; ++i) band[i] = {rows_[i][x].value, hn::Zero(kFloats), hn::Zero(kFloats)};
     for (int dx = -radius; dx <= radius; ++dx) {
       const int least_dy = dx > 0 ? 0 : 1;
       const float* nearness = nearness_[std::abs(dx)];
       if (radius < kBand - 1) {
         for (int below = least_dy; below < kBand + radius; ++below) {
-          weigh(band, below - radius, below - least_dy, nearness, below, x + dx);
+          weigh(band, below - radius, below - least_dy, nearness, below, rows_[below][x + dx]);
         }
         continue;
       }
       // The same, with no branch: rows that the top of the band reaches, that all of it does, and the bottom.
 #pragma GCC unroll 4
-      for (int last = 0; last < kBand - 1; ++last) weigh(band, 0, last, nearness, least_dy + last, x + dx);
+      for (int last = 0; last < kBand - 1; ++last)
+        weigh(band, 0, last, nearness, least_dy + last, rows_[least_dy + last][x + dx]);
       for (int below = least_dy + kBand - 1; below <= radius; ++below)
-        weigh(band, 0, kBand, nearness, below, x + dx);
+        weigh(band, 0, kBand, nearness, below, rows_[below][x + dx]);
 #pragma GCC unroll 4
-      for (int first = 1; first < kBand; ++first) weigh(band, first, kBand, nearness, radius + first, x + dx);
+      for (int first = 1; first < kBand; ++first)
+        weigh(band, first, kBand, nearness, radius + first, rows_[radius + first][x + dx]);
     }
     for (int i = 0; i < kBand; ++i) {
-      Row& row = *rows_[i];
-      hn::Store(hn::Add(band[i].pull, hn::Load(kFloats, row.pull + x)), kFloats, row.pull + x);
-      hn::Store(hn::Add(band[i].total, hn::Load(kFloats, row.total + x)), kFloats, row.total + x);
+      Sums& own = rows_[i][x];
+      own.pull = hn::Add(own.pull, band[i].pull);
+      own.total = hn::Add(own.total, band[i].total);
     }
   }
 
-  void finish(const Row& row, Index start, Index count) const {
-    const float* image = &buffers_.image[start];
-    float* filtered = &buffers_.filtered[start];
-    const float scale = scale_;
-    const Index offset = kMargin + radius_;
-    for (Index x = 0; x < count; ++x)
-      filtered[x] = image[x] + row.pull[offset + x] / (scale * row.total[offset + x]);
+  /// Adds the sums in a run's margin to those of the run `lanes` further on. What that brings to the first
+  /// and the last lane is of no use, and lies outside the tile.
+  static HWY_INLINE void hand_over(const Sums& margin, int lanes, Sums& to) {
+    const hn::RebindToSigned<decltype(kFloats)> integers;
+    const auto from =
+        hn::IndicesFromVec(kFloats, hn::And(hn::Iota(integers, -lanes), hn::Set(integers, kLanes - 1)));
+    to.pull = hn::Add(to.pull, hn::TableLookupLanes(margin.pull, from));
+    to.total = hn::Add(to.total, hn::TableLookupLanes(margin.total, from));
   }
 
-  HWY_ALIGN_MAX Row ring_[kBand + Bilateral::kLargestRadius];
-  Row* rows_[kBand + Bilateral::kLargestRadius];  ///< The band, then the rows that its windows reach.
+  void finish(Sums* row, Index y) const {
+    for (Index x = 0; x < radius_; ++x) {
+      hand_over(row[run_ + x], 1, row[x]);
+      hand_over(row[-1 - x], -1, row[run_ - 1 - x]);
+    }
+    HWY_ALIGN float changes[kSpan];
+    const Vector scale = hn::Set(kFloats, scale_);
+    // A pixel's own weight is 1.
+    for (Index x = 0; x < run_; ++x)
+      hn::Store(hn::Div(row[x].pull, hn::MulAdd(row[x].total, scale, scale)), kFloats, changes + x * kLanes);
+    const float* HWY_RESTRICT image = &buffers_.image[y * problem_.width + left_];
+    float* HWY_RESTRICT filtered = &buffers_.filtered[y * problem_.width + left_];
+    const hn::RebindToSigned<decltype(kFloats)> integers;
+    Index x = 0;
+    for (; x + kLanes <= width_; x += kLanes) {
+      const Vector change = hn::GatherIndex(kFloats, changes, hn::LoadU(integers, places_ + x));
+      hn::StoreU(hn::Add(hn::LoadU(kFloats, image + x), change), kFloats, filtered + x);
+    }
+    for (; x < width_; ++x) filtered[x] = image[x] + changes[places_[x]];
+  }
+
+  Row ring_[kBand + Bilateral::kLargestRadius];
+  Sums* rows_[kBand + Bilateral::kLargestRadius];  ///< The band, then the rows that its windows reach.
+  std::int32_t places_[kSpan];                     ///< Of each of the tile's columns, among a row's vectors.
   /// Exponents, by dx and dy.
   float nearness_[Bilateral::kLargestRadius + 1][Bilateral::kLargestRadius + 1];
   const Bilateral& problem_;
   const Bilateral::Buffers& buffers_;
+  Index left_;
+  Index width_;
   int radius_;
+  Index run_;  ///< Columns of a lane.
   float scale_;
 };
 
 void filter_tile(const Bilateral& problem, const Bilateral::Buffers& buffers, Index left, Index right,
                  Index top, Index bottom) {
-  TileFilter(problem, buffers).filter(left, right, top, bottom);
+  TileFilter(problem, buffers, left, right).filter(top, bottom);
 }
 
 void filter_all(const Bilateral& problem, const Bilateral::Buffers& buffers, Index threads) {
-  const Index width = kSpan - 2 * problem.radius;
+  const Index margins = 2 * problem.radius;
+  const Index even = ceil_div(problem.width, ceil_div(problem.width, kSpan - margins));
+  const Index width = round_up(even + margins, kLanes) - margins;
   const Index across = ceil_div(problem.width, width);
   const Index share = ceil_div(problem.height, ceil_div(kTilesPerThread * threads, across));
   const Index height =

@@ -28,6 +28,7 @@ inline void expect_filters_any_size(const std::string& workload, const std::stri
   }
   if (small_tests_only()) return;
   expect_verified({workload, filter_size(384, 16, 2)}, device);
+  expect_verified({workload, filter_size(1100, 40, 5)}, device);
   const Random random(2010);
   for (Index i = 0; i < 6; ++i) {
     expect_verified(
