@@ -4,11 +4,11 @@
 // The step takes both from Highway's library. The tuned kernel measures the phase in half turns, so that one
 // rounding reduces it for both functions, and the sign that this loses goes into the weight. That leaves 19
 // operations a term. AVX-512 can look up 32 points of the circle in registers, and turns the nearest by what
-// is left of the phase, which takes 15.
+// is left of the phase, which takes 14.
 #include <algorithm>
-#include <array>
 
 #include "common/core/typed_contender.hpp"
+#include "cpu/mriq/circle.hpp"
 #include "workloads/mriq/mriq.hpp"
 
 // foreach_target.h includes this file again for each SIMD target, and must come before highway.h.
@@ -30,58 +30,56 @@ constexpr Index kLanes = hn::MaxLanes(d);
 using Floats = hn::Vec<hn::ScalableTag<float>>;
 
 /// Vectors of voxels that share a sample. Their chains of multiply-adds hide one another's latency.
-constexpr int kVectors = kLanes >= 16 ? 8 : 4;
+constexpr int kVectors = kLanes >= 16 ? 10 : 4;
+/// Samples whose phases are worked out first, which shortens those chains and frees registers.
+constexpr Index kSamples = 8;
 constexpr Index kTile = kVectors * kLanes;
 constexpr Index kTilesOfTask = 2;
 
 struct LibraryTerm {
   static constexpr float kTurn = 2 * std::numbers::pi_v<float>;
+  Floats weight;
 
-  static HWY_INLINE void add(Floats angle, Floats weight, Floats& real, Floats& imaginary) {
+  explicit LibraryTerm(float of_sample) : weight(hn::Set(d, of_sample)) {}
+
+  HWY_INLINE void add(Floats angle, Floats& real, Floats& imaginary) const {
     real = hn::MulAdd(weight, hn::Cos(d, angle), real);
     imaginary = hn::MulAdd(weight, hn::Sin(d, angle), imaginary);
   }
 };
 
 #if HWY_TARGET == HWY_AVX3
-class QuickTerm {
- public:
-  static constexpr float kTurn = 2 * kLanes;
+struct QuickTerm {
+  static constexpr float kTurn = kPoints;
+  Floats points[4];
 
-  QuickTerm() {
-    static const auto table = [] {
-      std::array<float, 4 * kLanes> points{};
-      for (int i = 0; i < 2 * kLanes; ++i) {
-        points[i] = static_cast<float>(std::cos(std::numbers::pi * i / kLanes));
-        points[2 * kLanes + i] = static_cast<float>(std::sin(std::numbers::pi * i / kLanes));
-      }
-      return points;
-    }();
-    for (int i = 0; i < 4; ++i) points_[i] = hn::LoadU(d, table.data() + i * kLanes);
+  explicit QuickTerm(float weight) {
+    for (int i = 0; i < 4; ++i) points[i] = hn::Mul(hn::Set(d, weight), hn::LoadU(d, &kCircle[i * kLanes]));
   }
 
-  HWY_INLINE void add(Floats phase, Floats weight, Floats& real, Floats& imaginary) const {
+  HWY_INLINE void add(Floats phase, Floats& real, Floats& imaginary) const {
     const __m512i nearest = _mm512_castps_si512(hn::Add(phase, hn::Set(d, half_turn::kRounder)).raw);
-    const Floats cosine{_mm512_permutex2var_ps(points_[0].raw, nearest, points_[1].raw)};
-    const Floats sine{_mm512_permutex2var_ps(points_[2].raw, nearest, points_[3].raw)};
+    const Floats cosine{_mm512_permutex2var_ps(points[0].raw, nearest, points[1].raw)};
+    const Floats sine{_mm512_permutex2var_ps(points[2].raw, nearest, points[3].raw)};
     const Floats r{_mm512_reduce_ps(phase.raw, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)};
-    // The weight times the cosine and the sine of the rest, good to 5e-7. The vectors share these products.
-    const auto weighted = [&](float coefficient) { return hn::Mul(weight, hn::Set(d, coefficient)); };
-    const Floats square = hn::Mul(r, r);
-    const Floats along = hn::MulAdd(square, weighted(-0.0192610933f), weighted(0.999999516f));
-    const Floats across = hn::Mul(r, hn::MulAdd(square, weighted(-0.00126088881f), weighted(0.196349493f)));
+    // The cosine and the sine of the rest, in kUnit, good to 5e-7.
+    constexpr float kOne = 0.999999516 / kUnit;
+    constexpr float kSlope = 0.00126088881 / kUnit;
+    constexpr float kBase = 0.196349493 / kUnit - double{kSlope} * kOne;
+    const Floats along = hn::NegMulAdd(r, r, hn::Set(d, kOne));
+    const Floats across = hn::Mul(r, hn::MulAdd(along, hn::Set(d, kSlope), hn::Set(d, kBase)));
     real = hn::MulAdd(cosine, along, hn::NegMulAdd(sine, across, real));
     imaginary = hn::MulAdd(sine, along, hn::MulAdd(cosine, across, imaginary));
   }
-
- private:
-  Floats points_[4];
 };
 #else
 struct QuickTerm {
   static constexpr float kTurn = 2;
+  Floats weight;
 
-  static HWY_INLINE void add(Floats phase, Floats weight, Floats& real, Floats& imaginary) {
+  explicit QuickTerm(float of_sample) : weight(hn::Set(d, of_sample)) {}
+
+  HWY_INLINE void add(Floats phase, Floats& real, Floats& imaginary) const {
     using namespace half_turn;
     const hn::RebindToUnsigned<decltype(d)> du;
     const Floats rounded = hn::Add(phase, hn::Set(d, kRounder));
@@ -104,18 +102,29 @@ void sum_tile(const Scan& scan, Index first) {
   const Index count = std::min(kTile, scan.voxels - first);
   HWY_ALIGN float at[3][kTile] = {};
   for (Index i = 0; i < 3 * count; ++i) at[i % 3][i / 3] = Term::kTurn * scan.position[3 * first + i];
-  const Term term;
   Floats real[kVectors];
   Floats imaginary[kVectors];
   for (int v = 0; v < kVectors; ++v) real[v] = imaginary[v] = hn::Zero(d);
-  for (Index i = 0; i < scan.samples; ++i) {
-    const Sample& k = scan.trajectory[i];
-#pragma GCC unroll kVectors
+  for (Index begin = 0; begin < scan.samples; begin += kSamples) {
+    const Sample* const samples = scan.trajectory + begin;
+    const Index taken = std::min(kSamples, scan.samples - begin);
+    Floats phases[kSamples][kVectors];
     for (int v = 0; v < kVectors; ++v) {
-      Floats phase = hn::Mul(hn::Set(d, k.x), hn::Load(d, at[0] + v * kLanes));
-      phase = hn::MulAdd(hn::Set(d, k.y), hn::Load(d, at[1] + v * kLanes), phase);
-      phase = hn::MulAdd(hn::Set(d, k.z), hn::Load(d, at[2] + v * kLanes), phase);
-      term.add(phase, hn::Set(d, k.weight), real[v], imaginary[v]);
+      const Floats x = hn::Load(d, at[0] + v * kLanes);
+      const Floats y = hn::Load(d, at[1] + v * kLanes);
+      const Floats z = hn::Load(d, at[2] + v * kLanes);
+#pragma GCC unroll kSamples
+      for (Index i = 0; i < kSamples; ++i) {
+        const Sample& k = samples[std::min(i, taken - 1)];
+        phases[i][v] =
+            hn::MulAdd(hn::Set(d, k.z), z, hn::MulAdd(hn::Set(d, k.y), y, hn::Mul(hn::Set(d, k.x), x)));
+      }
+    }
+#pragma GCC unroll 1
+    for (Index i = 0; i < taken; ++i) {
+      const Term term(samples[i].weight);
+#pragma GCC unroll kVectors
+      for (int v = 0; v < kVectors; ++v) term.add(phases[i][v], real[v], imaginary[v]);
     }
   }
   HWY_ALIGN float sums[2][kTile];
