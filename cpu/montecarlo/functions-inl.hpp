@@ -10,6 +10,7 @@
 #include <hwy/highway.h>
 
 #include <cstdint>
+#include <numbers>
 
 #include "cpu/runtime/exp2-inl.hpp"
 
@@ -27,30 +28,39 @@ using Bits = hn::Vec<hn::ScalableTag<std::uint32_t>>;
 using cpu::HWY_NAMESPACE::exp2;
 using cpu::HWY_NAMESPACE::polynomial;
 
-/// For 0 < u <= 1. Never negative, and its relative error stays small as u nears 1.
-HWY_INLINE Floats minus_log2(Floats u) {
-  // u = 2^exponent * (1 + x), with 1 + x between sqrt(1/2) and sqrt(2).
-  const auto root_half = hn::Set(di, 0x3f3504f3);
-  const auto above = hn::Sub(hn::BitCast(di, u), root_half);
+/// -log2 of `uniform(word)`. Never negative, and its relative error stays small as that nears 1.
+HWY_INLINE Floats minus_log2(Bits word) {
+  // sqrt(2) u = 2^exponent * (sqrt(2) + x), with the last factor between 1 and 2.
+  constexpr float kRoot = std::numbers::sqrt2_v<float>;
+  const Floats scaled =
+      hn::MulAdd(hn::ConvertTo(df, word), hn::Set(df, kRoot * 0x1p-32f), hn::Set(df, kRoot * 0x1p-33f));
+#if HWY_TARGET == HWY_AVX3
+  const Floats exponent{_mm512_maskz_getexp_ps(0xffff, scaled.raw)};
+  const Floats mantissa{_mm512_maskz_getmant_ps(0xffff, scaled.raw, _MM_MANT_NORM_1_2, _MM_MANT_SIGN_src)};
+#else
+  const auto above = hn::Sub(hn::BitCast(di, scaled), hn::BitCast(di, hn::Set(df, 1)));
   const Floats exponent = hn::ConvertTo(df, hn::ShiftRight<23>(above));
-  const Floats mantissa = hn::BitCast(df, hn::Add(hn::And(above, hn::Set(di, 0x7fffff)), root_half));
-  const Floats x = hn::Sub(mantissa, hn::Set(df, 1));
-  const Floats ratio = polynomial(x, 0.145811516f, -0.234042296f, 0.248876889f, -0.28709871f, 0.360239639f,
-                                  -0.480923242f, 0.721352788f, -1.44269496f);
+  const Floats mantissa = hn::OrAnd(hn::Set(df, 1), scaled, hn::BitCast(df, hn::Set(di, 0x7fffff)));
+#endif
+  const Floats x = hn::Sub(mantissa, hn::Set(df, kRoot));
+  const Floats ratio = polynomial(x, 0.00911321975f, -0.0206866118f, 0.0311096111f, -0.0507523612f,
+                                  0.0900599098f, -0.170032043f, 0.360676394f, -1.02013939f);
   return hn::MulSub(ratio, x, exponent);
 }
 
-/// Adds `radius` times the sine of 2 pi turn / 2^32 to `start`, and then the same of the cosine.
-HWY_INLINE void take_two_steps(Floats start, Floats radius, Bits turn, Floats& first, Floats& second) {
+/// Adds `spread` times `radius` times the sine of 2 pi turn / 2^32 to `start`, and then the same of the
+/// cosine.
+HWY_INLINE void take_two_steps(Floats start, float spread, Floats radius, Bits turn, Floats& first,
+                               Floats& second) {
   // Doubling drops half turns, which leaves an angle within a right angle of 0, and a sign.
   const Floats x = hn::Mul(hn::ConvertTo(df, hn::BitCast(di, hn::Add(turn, turn))), hn::Set(df, 0x1p-31f));
   const Floats sign = hn::And(hn::BitCast(df, hn::Add(turn, hn::Set(du, 1u << 30))), hn::SignBit(df));
   const Floats signed_radius = hn::Xor(radius, sign);
   const Floats square = hn::Mul(x, x);
-  const Floats odd =
-      polynomial(square, 0.000151678532f, -0.0046741575f, 0.0796899269f, -0.645963761f, 1.57079632f);
-  const Floats even =
-      polynomial(square, 0.000858190619f, -0.0208106275f, 0.253650745f, -1.23369821f, 0.999999953f);
+  const auto spread_out = [&](auto... coefficients)
+                              HWY_ATTR { return polynomial(square, spread * coefficients...); };
+  const Floats odd = spread_out(0.000151678532f, -0.0046741575f, 0.0796899269f, -0.645963761f, 1.57079632f);
+  const Floats even = spread_out(0.000858190619f, -0.0208106275f, 0.253650745f, -1.23369821f, 0.999999953f);
   first = hn::MulAdd(hn::Mul(signed_radius, x), odd, start);
   second = hn::MulAdd(signed_radius, even, first);
 }

@@ -85,11 +85,6 @@ HWY_INLINE void draw(const RoundKeys& keys, const Words& group, const PathPart* 
   }
 }
 
-HWY_INLINE Floats radius(Bits word, float spread) {
-  const Floats u = hn::MulAdd(hn::ConvertTo(df, word), hn::Set(df, 0x1p-32f), hn::Set(df, 0x1p-33f));
-  return hn::Mul(hn::Sqrt(minus_log2(u)), hn::Set(df, spread));
-}
-
 /// Prices are in units of the spot price, and their logarithms leave out the drift.
 struct Batch {
   Floats log_price[kBatch];
@@ -99,13 +94,21 @@ struct Batch {
 HWY_INLINE void take_steps(float spread, const Bits (&words)[kBatch][4], std::span<const float> growth,
                            Batch& batch) {
   Floats logs[kBatch][kGroupSteps];
-  for (int v = 0; v < kBatch; ++v) {
-    for (int i = 0; i < kGroupSteps; i += 2) logs[v][i] = radius(words[v][i], spread);
-  }
+  // The root has a slow unit of its own, which works on one pair of steps while the others turn an earlier
+  // one.
+  constexpr int kPairs = kBatch * kGroupSteps / 2;
+  constexpr int kAhead = 4;
+  Floats radii[kPairs];
+  const auto take_radius = [&](int pair) HWY_ATTR {
+    radii[pair] = hn::Sqrt(minus_log2(words[pair / 2][pair % 2 * 2]));
+  };
+  for (int pair = 0; pair < kAhead; ++pair) take_radius(pair);
   for (int v = 0; v < kBatch; ++v) {
     for (int i = 0; i < kGroupSteps; i += 2) {
-      take_two_steps(i == 0 ? batch.log_price[v] : logs[v][i - 1], logs[v][i], words[v][i + 1], logs[v][i],
-                     logs[v][i + 1]);
+      const int pair = 2 * v + i / 2;
+      if (pair + kAhead < kPairs) take_radius(pair + kAhead);
+      take_two_steps(i == 0 ? batch.log_price[v] : logs[v][i - 1], spread, radii[pair], words[v][i + 1],
+                     logs[v][i], logs[v][i + 1]);
     }
   }
   for (std::size_t i = 0; i < growth.size(); ++i) {
