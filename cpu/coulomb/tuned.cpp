@@ -26,10 +26,12 @@ constexpr hn::ScalableTag<float> d;
 constexpr Index kLanes = hn::MaxLanes(d);
 using Floats = hn::Vec<hn::ScalableTag<float>>;
 
-/// Rows of a task: their sums and a term's values fit in 16 registers.
-constexpr int kRows = 8;
+/// Rows of a task: their sums and a term's values fit in the registers.
+constexpr int kRows = kLanes >= 16 ? 16 : 8;
+/// A term ends this many rows after it begins, so that fewer instructions wait in the core for a root.
+constexpr int kBehind = 2;
 /// Half of these, in a table, take half of a 32 KiB cache.
-constexpr Index kAtoms = 768;
+constexpr Index kAtoms = 6144 / kRows;
 /// Below this, a charge's reciprocal could overflow a square.
 constexpr float kLeastFoldedCharge = 0x1p-40f;
 
@@ -39,12 +41,16 @@ struct Entry {
   float rest[kRows];  ///< The square of the distance from each row.
 };
 
+// A term's constructor starts its slow instructions, and `add_to` ends it. The default term adds nothing.
+
 struct DividedTerm {
   static constexpr bool kFolded = false;
+  Floats value;
 
-  static HWY_INLINE Floats add(Floats square, Floats charge, Floats sum) {
-    return hn::Add(sum, hn::Div(charge, hn::Sqrt(square)));
-  }
+  DividedTerm() : value(hn::Zero(d)) {}
+  DividedTerm(Floats square, Floats charge) : value(hn::Div(charge, hn::Sqrt(square))) {}
+
+  HWY_INLINE Floats add_to(Floats sum) const { return hn::Add(sum, value); }
 };
 
 /// Adds twice the term's size.
@@ -53,16 +59,17 @@ struct RefinedTerm {
   /// Only x86's estimate, of 12 bits or more, is good after one step.
   static constexpr int kExtraSteps =
       HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128 && HWY_TARGET != HWY_SCALAR ? 0 : 1;
+  Floats square;
+  Floats guess;
 
-  static HWY_INLINE Floats add(Floats square, Floats /*scale*/, Floats sum) {
-    Floats guess = hn::ApproximateReciprocalSqrt(square);
-    if constexpr (kExtraSteps > 0)
-      guess = hn::Mul(hn::Mul(guess, hn::Set(d, 0.5)), correction(square, guess));
-    return hn::MulAdd(guess, correction(square, guess), sum);
+  RefinedTerm() : square(hn::Zero(d)), guess(square) {}
+  RefinedTerm(Floats of_distance, Floats /*scale*/)
+      : square(of_distance), guess(hn::ApproximateReciprocalSqrt(square)) {
+    if constexpr (kExtraSteps > 0) guess = hn::Mul(hn::Mul(guess, hn::Set(d, 0.5)), correction());
   }
-  static HWY_INLINE Floats correction(Floats square, Floats guess) {
-    return hn::NegMulAdd(hn::Mul(square, guess), guess, hn::Set(d, 3));
-  }
+
+  HWY_INLINE Floats add_to(Floats sum) const { return hn::MulAdd(guess, correction(), sum); }
+  HWY_INLINE Floats correction() const { return hn::NegMulAdd(hn::Mul(square, guess), guess, hn::Set(d, 3)); }
 };
 
 /// Up to `kRows` rows of one plane.
@@ -77,15 +84,20 @@ void add_entries(std::span<const Entry> table, float factor, const Rows& rows, I
   const Floats x = hn::Iota(d, static_cast<float>(left));
   Floats sums[kRows];
   for (Floats& sum : sums) sum = hn::Zero(d);
+  Term begun[kBehind];
   for (const Entry& atom : table) {
     const Floats scale = hn::Set(d, atom.scale);
     Floats apart = hn::Sub(x, hn::Set(d, atom.x));
     if constexpr (Term::kFolded) apart = hn::Mul(apart, scale);
 #pragma GCC unroll kRows
     for (int row = 0; row < kRows; ++row) {
-      sums[row] = Term::add(hn::MulAdd(apart, apart, hn::Set(d, atom.rest[row])), scale, sums[row]);
+      const Term earlier = begun[row % kBehind];
+      begun[row % kBehind] = Term(hn::MulAdd(apart, apart, hn::Set(d, atom.rest[row])), scale);
+      Floats& sum = sums[(row + kRows - kBehind) % kRows];
+      sum = earlier.add_to(sum);
     }
   }
+  for (int i = 0; i < kBehind; ++i) sums[kRows - kBehind + i] = begun[i].add_to(sums[kRows - kBehind + i]);
   HWY_ALIGN float lanes[kRows][kLanes];
   for (int row = 0; row < kRows; ++row) hn::Store(hn::Mul(sums[row], hn::Set(d, factor)), d, lanes[row]);
   for (Index row = 0; row < rows.count; ++row) {

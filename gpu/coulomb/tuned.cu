@@ -1,53 +1,98 @@
-// A term is limited by its reciprocal root. The stages are those of Stone et al. (2007): share the atoms,
-// take the root from the special function unit, and keep a column of points in a thread's registers. The
-// points of a column share two thirds of each distance, which leaves that unit as the limit.
+// The last step fills the special function unit, and leaves the multiply-add units half idle. So those take
+// one root in four. To make room for that, a block works out each atom's heights over its planes only once.
 #include "common/core/typed_contender.hpp"
 #include "gpu/runtime/cuda.hpp"
 #include "gpu/runtime/special.cuh"
-#include "gpu/runtime/tiles.cuh"
 #include "workloads/coulomb/coulomb.hpp"
 
 namespace fairspeed::coulomb {
 namespace {
 
 constexpr int kThreads = 128;
+constexpr int kResident = 8;
 
-/// The grid's second dimension counts groups of `kHeld` planes.
-template <bool kHardware, int kHeld>
-__global__ void __launch_bounds__(kThreads) sum_columns(const Field field) {
+/// The unit of the sums of `add_soft_term`.
+constexpr float kSoftUnit = 0.762348906f;
+
+/// Its root is within 3 roundoffs, about as the hardware's is. Halving the bits gives a guess whose square is
+/// from 3/4 to 27/32 of the reciprocal, and a quartic in that share corrects it.
+__device__ float add_soft_term(float square, float charge, float sum) {
+  const float guess = __int_as_float(0x5f200000 - (__float_as_int(square) >> 1));
+  const float share = fmaf(square * guess, guess, -1.02451658f);
+  const float inner = fmaf(share, share, 0.278419256f);
+  return fmaf(guess * charge, fmaf(inner, inner, fmaf(share, -0.621292894f, 1.21894697f)), sum);
+}
+
+/// A thread holds a column of `kFours` times four points. The grid's second dimension counts such slabs.
+template <int kFours>
+__global__ void __launch_bounds__(kThreads, kResident) sum_columns(const Field field) {
+  struct Shared {
+    Atom atom;
+    float4 squares[kFours];  ///< Of its height over each plane.
+  };
+  __shared__ Shared tile[kThreads];
   const int n = field.n;
   const int point = blockIdx.x * kThreads + threadIdx.x;
-  const int bottom = blockIdx.y * kHeld;
+  const int bottom = blockIdx.y * 4 * kFours;
   const float x = point % n;
   const float y = point / n;
-  float sums[kHeld] = {};
-  const float4 uncharged{0, 0, -1, 0};
-  cuda::for_each_shared<kThreads>(
-      reinterpret_cast<const float4*>(field.atoms), field.count, uncharged, [&](float4 atom) {
-        const float flat = (atom.x - x) * (atom.x - x) + (atom.y - y) * (atom.y - y);
+  float sums[kFours][4] = {};
+  for (int i = threadIdx.x; i - threadIdx.x < field.count; i += kThreads) {
+    __syncthreads();
+    const Atom own = i < field.count ? field.atoms[i] : Atom{0, 0, -1, 0};
+    const auto square = [&](int plane) {
+      const float height = own.z - static_cast<float>(bottom + plane);
+      return height * height;
+    };
+    tile[threadIdx.x].atom = own;
 #pragma unroll
-        for (int i = 0; i < kHeld; ++i) {
-          const float height = atom.z - static_cast<float>(bottom + i);
-          const float square = height * height + flat;
-          sums[i] += kHardware ? atom.w * cuda::bare_inverse_root(square) : atom.w / sqrtf(square);
-        }
-      });
+    for (int k = 0; k < kFours; ++k)
+      tile[threadIdx.x].squares[k] = {square(4 * k), square(4 * k + 1), square(4 * k + 2), square(4 * k + 3)};
+    __syncthreads();
+#pragma unroll 16 / kFours
+    for (const Shared& shared : tile) {
+      const Atom atom = shared.atom;
+      const float flat = (atom.x - x) * (atom.x - x) + (atom.y - y) * (atom.y - y);
 #pragma unroll
-  for (int i = 0; i < kHeld; ++i) {
+      for (int k = 0; k < kFours; ++k) {
+        const float4 squares = shared.squares[k];
+        sums[k][0] += atom.charge * cuda::bare_inverse_root(flat + squares.x);
+        sums[k][1] += atom.charge * cuda::bare_inverse_root(flat + squares.y);
+        sums[k][2] += atom.charge * cuda::bare_inverse_root(flat + squares.z);
+        sums[k][3] = add_soft_term(flat + squares.w, atom.charge, sums[k][3]);
+      }
+    }
+  }
+#pragma unroll
+  for (int i = 0; i < 4 * kFours; ++i) {
     if (point < n * n && bottom + i < field.planes)
-      field.potential[Index{bottom + i} * n * n + point] = sums[i];
+      field.potential[Index{bottom + i} * n * n + point] = sums[i / 4][i % 4] * (i % 4 == 3 ? kSoftUnit : 1);
   }
 }
 
-template <bool kHardware, int kHeld>
-void run(const Coulomb& problem, const Coulomb::Buffers& buffers, Context& context) {
-  const dim3 blocks(ceil_div(problem.n * problem.n, kThreads), ceil_div(problem.planes, kHeld));
-  sum_columns<kHardware, kHeld><<<blocks, kThreads, 0, cuda::stream(context)>>>(buffers.field());
-}
+class Tuned {
+ public:
+  /// Columns are as tall as leaves the card several blocks on each multiprocessor.
+  Tuned(const Coulomb& problem, const Coulomb::Buffers& /*constants*/, Context& /*context*/) {
+    const Index least = kResident / 2 * cuda::attribute(cudaDevAttrMultiProcessorCount);
+    for (const auto& [kernel, planes] :
+         {std::pair{&sum_columns<4>, 16}, {&sum_columns<2>, 8}, {&sum_columns<1>, 4}}) {
+      kernel_ = kernel;
+      blocks_ = dim3(ceil_div(problem.n * problem.n, kThreads), ceil_div(problem.planes, planes));
+      if (Index{blocks_.x} * blocks_.y >= least) break;
+    }
+  }
 
-FAIRSPEED_CONTENDER(Coulomb, "cuda/step1-shared", Tier::step, run<false, 1>);
-FAIRSPEED_CONTENDER(Coulomb, "cuda/step2-hardware", Tier::step, run<true, 1>);
-FAIRSPEED_CONTENDER(Coulomb, "cuda/tuned", Tier::tuned, run<true, 8>);
+  void run(const Coulomb& /*problem*/, const Coulomb::Buffers& buffers, Context& context) const {
+    kernel_<<<blocks_, kThreads, 0, cuda::stream(context)>>>(buffers.field());
+  }
+
+ private:
+  void (*kernel_)(Field);
+  dim3 blocks_;
+};
+
+FAIRSPEED_CONTENDER(Coulomb, "cuda/tuned", Tier::tuned, with_setup<Tuned>);
 
 }  // namespace
 }  // namespace fairspeed::coulomb

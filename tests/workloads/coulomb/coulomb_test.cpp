@@ -26,6 +26,11 @@ TEST_P(Potentials, HandleSizesAroundVectorsAndTiles) {
   for (const Index atoms : {127, 128, 129, 384, 385}) expect_size(5, atoms);
 }
 
+TEST_P(Potentials, HandleGridsThatFillACard) {
+  if (small_tests_only()) GTEST_SKIP() << "large cases";
+  for (const Index n : {91, 107}) expect_size(n, 5);
+}
+
 TEST_P(Potentials, HandleRandomSizes) {
   const Random random(2007);
   for (Index i = 0; i < 4; ++i) expect_size(1 + random.below(2 * i, 20), 1 + random.below(2 * i + 1, 500));
