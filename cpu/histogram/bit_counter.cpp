@@ -2,8 +2,9 @@
 // histogram, and Klarqvist, Muła and Lemire's carry-save counting).
 //
 // Bytes are sorted into four queues by their top two bits. The other six then choose one bit of a 64-bit
-// word, and carry-save adders sum those words, eight to a vector, in each bit position. The limit is the two
-// 512-bit arithmetic ports, whatever the data. Highway's AVX3 target has no byte compress, hence intrinsics.
+// word, and carry-save adders sum those words, eight to a vector, in each bit position. Sorting is limited by
+// its stores and adding by the arithmetic ports, so one block is sorted while the last is added. Highway's
+// AVX3 target has no byte compress, hence intrinsics.
 #include "cpu/histogram/bit_counter.hpp"
 #include "cpu/runtime/prefetch.hpp"
 
@@ -14,6 +15,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
+#include <utility>
 
 #define FAIRSPEED_VBMI2 __attribute__((target("avx512f,avx512bw,avx512dq,avx512vbmi2,bmi,popcnt")))
 #define FAIRSPEED_VBMI2_INLINE FAIRSPEED_VBMI2 __attribute__((always_inline)) inline
@@ -35,8 +38,8 @@ static_assert((kBlockBytes / kGroupBytes + 1) * kWords < 256);
 struct Queue {
   __m512i sums[kLevels] = {};  ///< A bit of sums[level] stands for 2^level bytes.
   std::uint32_t counts[kQueueValues] = {};
-  std::uint8_t bytes[kBlockBytes + 2 * kGroupBytes] = {};
-  Index size = 0;
+  /// One buffer fills while the other is counted.
+  std::uint8_t buffers[2][kBlockBytes + 2 * kGroupBytes] = {};
 };
 
 /// Adds 2^kLevel vectors to `sums`, and returns the carry. A rotation uses only the low six bits of each
@@ -75,36 +78,23 @@ FAIRSPEED_VBMI2_INLINE void add_counters(__m512i counters, int level, Queue& que
   for (int value = 0; value < kQueueValues; ++value) queue.counts[value] += narrow[value] << level;
 }
 
-/// Counts whole groups, and moves the rest to the front.
-FAIRSPEED_VBMI2_INLINE void drain(Queue& queue) {
-  if (queue.size < kGroupBytes) return;
-  __m512i sums[kLevels];
-  for (int level = 0; level < kLevels; ++level) sums[level] = queue.sums[level];
-  __m512i counters = _mm512_setzero_si512();
-  const std::uint8_t* group = queue.bytes;
-  for (; queue.size >= kGroupBytes; queue.size -= kGroupBytes, group += kGroupBytes) {
-    counters = spread(add_words<kLevels>(group, sums), counters);
-  }
-  for (int level = 0; level < kLevels; ++level) queue.sums[level] = sums[level];
-  add_counters(counters, kLevels, queue);
-  for (Index i = 0; i < kGroupBytes; i += kVectorBytes) {
-    _mm512_storeu_si512(queue.bytes + i, _mm512_loadu_si512(group + i));
-  }
-}
-
-FAIRSPEED_VBMI2_INLINE void enqueue(const std::uint8_t* bytes, Index count, Queue* queues) {
+/// Sorts the bytes from `next` up to `stop` onto the ends of the queues.
+struct Sorter {
+  const std::uint8_t* next;
+  const std::uint8_t* stop;
   std::uint8_t* ends[kQueues];
-  for (int q = 0; q < kQueues; ++q) ends[q] = queues[q].bytes + queues[q].size;
-  for (Index i = 0; i < count; i += kVectorBytes) {
-    prefetch_to_l2(bytes + i + kBlockBytes);
-    const __m512i values = _mm512_loadu_si512(bytes + i);
+
+  FAIRSPEED_VBMI2_INLINE void sort_vector() {
+    prefetch_to_l2(next + kBlockBytes);
+    const __m512i values = _mm512_loadu_si512(next);
+    next += kVectorBytes;
     const __mmask64 top = _mm512_movepi8_mask(values);
-    const __mmask64 next = _mm512_movepi8_mask(_mm512_add_epi8(values, values));
+    const __mmask64 second = _mm512_movepi8_mask(_mm512_add_epi8(values, values));
     const __mmask64 members[kQueues] = {_mm512_testn_epi8_mask(values, _mm512_set1_epi8(-kQueueValues)),
-                                        _kandn_mask64(top, next), _kandn_mask64(next, top),
-                                        _kand_mask64(top, next)};
+                                        _kandn_mask64(top, second), _kandn_mask64(second, top),
+                                        _kand_mask64(top, second)};
     std::uint64_t high = _cvtmask64_u64(top);
-    std::uint64_t low = _cvtmask64_u64(next);
+    std::uint64_t low = _cvtmask64_u64(second);
     asm("" : "+r"(high), "+r"(low));  // Keeps the logic on these off the vector ports.
     const int sizes[kQueues] = {std::popcount(~high & ~low), std::popcount(~high & low),
                                 std::popcount(high & ~low), std::popcount(high & low)};
@@ -113,22 +103,55 @@ FAIRSPEED_VBMI2_INLINE void enqueue(const std::uint8_t* bytes, Index count, Queu
       ends[q] += sizes[q];
     }
   }
-  for (int q = 0; q < kQueues; ++q) queues[q].size = ends[q] - queues[q].bytes;
+};
+
+/// Counts the groups from `group` up to `end`, and sorts as many bytes meanwhile.
+FAIRSPEED_VBMI2_INLINE void drain(Queue& queue, const std::uint8_t* group, const std::uint8_t* end,
+                                  Sorter& sorter) {
+  if (group == end) return;
+  __m512i sums[kLevels];
+  for (int level = 0; level < kLevels; ++level) sums[level] = queue.sums[level];
+  __m512i counters = _mm512_setzero_si512();
+  for (; group < end; group += kGroupBytes) {
+    if (sorter.stop - sorter.next >= kGroupBytes) {
+#pragma GCC unroll 4
+      for (Index i = 0; i < kGroupBytes; i += kVectorBytes) sorter.sort_vector();
+    }
+    counters = spread(add_words<kLevels>(group, sums), counters);
+  }
+  for (int level = 0; level < kLevels; ++level) queue.sums[level] = sums[level];
+  add_counters(counters, kLevels, queue);
 }
 
 FAIRSPEED_VBMI2 void count_vectors(const std::uint8_t* bytes, Index count, Tally& tally) {
   Queue queues[kQueues];
-  for (Index start = 0; start < count; start += kBlockBytes) {
-    enqueue(bytes + start, std::min(kBlockBytes, count - start), queues);
-    for (Queue& queue : queues) drain(queue);
+  Sorter sorter{bytes, bytes, {}};
+  int filling = 0;
+  for (int q = 0; q < kQueues; ++q) sorter.ends[q] = queues[q].buffers[filling];
+  // The last turn sorts nothing.
+  for (Index start = 0; start < count + kBlockBytes; start += kBlockBytes) {
+    const int full = std::exchange(filling, 1 - filling);
+    const std::uint8_t* rests[kQueues];
+#pragma GCC unroll 4
+    for (int q = 0; q < kQueues; ++q) {
+      const std::size_t rest =
+          static_cast<std::size_t>(sorter.ends[q] - queues[q].buffers[full]) % kGroupBytes;
+      rests[q] = sorter.ends[q] - rest;
+      std::memcpy(queues[q].buffers[filling], rests[q], kGroupBytes);
+      sorter.ends[q] = queues[q].buffers[filling] + rest;
+    }
+    sorter.stop = bytes + std::min(start + kBlockBytes, count);
+    for (int q = 0; q < kQueues; ++q) drain(queues[q], queues[q].buffers[full], rests[q], sorter);
+    while (sorter.next < sorter.stop) sorter.sort_vector();
   }
+#pragma GCC unroll 4
   for (int q = 0; q < kQueues; ++q) {
     Queue& queue = queues[q];
     for (int level = 0; level < kLevels; ++level) {
       add_counters(spread(queue.sums[level], _mm512_setzero_si512()), level, queue);
     }
     for (int value = 0; value < kQueueValues; ++value) tally[q * kQueueValues + value] += queue.counts[value];
-    for (Index i = 0; i < queue.size; ++i) ++tally[queue.bytes[i]];
+    for (const std::uint8_t* byte = queue.buffers[filling]; byte < sorter.ends[q]; ++byte) ++tally[*byte];
   }
 }
 
