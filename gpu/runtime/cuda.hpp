@@ -31,9 +31,13 @@ inline int attribute(cudaDeviceAttr which) {
   return value;
 }
 
+/// How far ahead a stream is best prefetched: a small share of L2, since lines that wait longer are pushed
+/// out.
+inline Index prefetch_bytes() { return attribute(cudaDevAttrL2CacheSize) / 16; }
+
 /// Lets a kernel have this much dynamic shared memory. Returns how many of its blocks a multiprocessor holds.
-template <class... Parameters>
-int prepare_kernel(void (*kernel)(Parameters...), int threads, int shared_bytes) {
+template <class Function>
+int prepare_kernel(Function* kernel, int threads, int shared_bytes) {
   const auto* const address = reinterpret_cast<const void*>(kernel);
   check(cudaFuncSetAttribute(address, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
         "cudaFuncSetAttribute");

@@ -1,5 +1,6 @@
 // A scan is limited by memory bandwidth if it reads and writes each element once, and if no tile waits long
 // for the total before it. So tiles are large, which makes them few, and one look back covers many of them.
+// Each block prefetches a later tile, so that memory works on while it waits.
 //
 // A tile stays in registers. A warp reads rows of 16-byte vectors, as a copy would, and scans each row with
 // shuffles. Only the warps' totals go through shared memory.
@@ -8,6 +9,7 @@
 
 #include "common/core/typed_contender.hpp"
 #include "gpu/runtime/cuda.hpp"
+#include "gpu/runtime/prefetch.cuh"
 #include "gpu/runtime/wide.cuh"
 #include "gpu/scan/look_back.cuh"
 #include "workloads/scan/scan.hpp"
@@ -104,8 +106,10 @@ __device__ void scan_tile(const T* __restrict__ x, T* __restrict__ sums, int siz
 
 template <class T>
 __global__ void __launch_bounds__(kThreads, kBlocksAtOnce<T>)
-    scan_tiles(const T* __restrict__ x, Index n, T* __restrict__ sums, const Board<Total<T>> board) {
+    scan_tiles(const T* __restrict__ x, Index n, T* __restrict__ sums, const Board<Total<T>> board,
+               Index ahead) {
   const Index first = Index{blockIdx.x} * kTile<T>;
+  if (first + ahead + kTile<T> <= n) cuda::prefetch(x + first + ahead, kTile<T>);
   if (first + kTile<T> <= n) {
     scan_tile<true>(x + first, sums + first, kTile<T>, board);
   } else {
@@ -117,7 +121,8 @@ template <class T>
 class Tuned {
  public:
   Tuned(const Scan& problem, const Scan::Buffers& /*constants*/, Context& context)
-      : notices_(context.allocate<Notice>(ceil_div(problem.n, kTile<T>))) {
+      : notices_(context.allocate<Notice>(ceil_div(problem.n, kTile<T>))),
+        ahead_(round_up(cuda::prefetch_bytes() / sizeof(T), kTile<T>)) {
     cuda::check(cudaMemsetAsync(notices_.data(), 0, notices_.size() * sizeof(Notice), cuda::stream(context)),
                 "cudaMemsetAsync");
   }
@@ -125,11 +130,12 @@ class Tuned {
   void run(const Scan& problem, const Scan::Buffers& buffers, Context& context) {
     stamp_ = std::max(stamp_ + 2, 2U);
     scan_tiles<T><<<notices_.size(), kThreads, 0, cuda::stream(context)>>>(
-        buffers.x.as<T>().data(), problem.n, buffers.sums.as<T>().data(), {notices_.data(), stamp_});
+        buffers.x.as<T>().data(), problem.n, buffers.sums.as<T>().data(), {notices_.data(), stamp_}, ahead_);
   }
 
  private:
   Scratch<Notice> notices_;
+  Index ahead_;
   std::uint32_t stamp_ = 0;
 };
 

@@ -1,0 +1,14 @@
+// Requests to bring memory into L2 ahead of its use. They keep the memory busy while blocks compute or wait.
+#pragma once
+
+namespace fairspeed::cuda {
+
+/// The threads of a block share the work.
+template <class T>
+__device__ void prefetch(const T* first, int count) {
+  constexpr int kLineBytes = 128;
+  for (int i = threadIdx.x * kLineBytes; i < count * int{sizeof(T)}; i += blockDim.x * kLineBytes)
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(reinterpret_cast<const char*>(first) + i));
+}
+
+}  // namespace fairspeed::cuda
