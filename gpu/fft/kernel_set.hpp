@@ -9,11 +9,13 @@ namespace fairspeed::fft {
 
 /// The bits of a length are shared out among its passes, from the lowest bits of the frequency up.
 struct Pass {
-  int done_bits;  ///< Those of earlier passes.
-  int left_bits;  ///< Those of later passes.
-  int next_bits;  ///< Those of the next pass alone.
-  Index batch;    ///< Rows or columns in the whole launch.
-  Index width;    ///< From one point of an axis to the next.
+  int done_bits;       ///< Those of earlier passes.
+  int left_bits;       ///< Those of later passes.
+  int next_bits;       ///< Those of the next pass alone.
+  Index batch;         ///< Rows or columns in the whole launch.
+  Index width;         ///< From one point of an axis to the next.
+  unsigned ahead;      ///< Tiles by which a prefetch, or the first of two passes in one launch, leads.
+  unsigned* arrivals;  ///< For those two passes, a count for each row. It is 0 between launches.
 };
 
 struct Kernel {
@@ -34,6 +36,7 @@ struct KernelSet {
   Kernels real_planes;
   Kernels first_passes;  ///< Of a long row.
   Kernels later_passes;
+  Kernels both_passes;  ///< Its `count` is of half a tile's points, since each pass has a block for a tile.
   Kernels axes;
   Kernel untangle;  ///< Its `count` is of pairs of points.
 };

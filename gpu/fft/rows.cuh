@@ -6,8 +6,17 @@
 
 #include "gpu/fft/kernel_set.hpp"
 #include "gpu/fft/tile.cuh"
+#include "gpu/runtime/prefetch.cuh"
 
 namespace fairspeed::fft {
+
+/// Leaves out the last tile, which may be short.
+template <class T>
+__device__ void prefetch_tile(const typename T::Point* in, const Pass& pass) {
+  constexpr int kPoints = T::kCount * T::kLength;
+  if (const Index tile = Index{blockIdx.x} + pass.ahead; tile + 1 < gridDim.x)
+    cuda::prefetch(in + tile * kPoints, kPoints);
+}
 
 template <class T>
 __global__ void __launch_bounds__(T::kThreads, T::kBlocksPerSm)
@@ -18,6 +27,7 @@ __global__ void __launch_bounds__(T::kThreads, T::kBlocksPerSm)
   typename T::Point v[T::kHeld];
 #pragma unroll
   for (int i = 0; i < T::kHeld; ++i) v[i] = in[start + i * T::kTeam];
+  prefetch_tile<T>(in, pass);
   if constexpr (T::kBits > 0) T::template transform<false>(v, seat, seat);
   if (row >= pass.batch) return;
 #pragma unroll
@@ -49,10 +59,11 @@ __global__ void __launch_bounds__(T::kThreads, T::kBlocksPerSm)
   constexpr int kHalf = T::kLength / 2;
   const Seat seat = T::along();
   const Index row = Index{blockIdx.x} * T::kCount + seat.transform;
-  in += min(row, pass.batch - 1) * T::kLength + seat.first;
+  const Index start = min(row, pass.batch - 1) * T::kLength + seat.first;
   P v[T::kHeld];
 #pragma unroll
-  for (int i = 0; i < T::kHeld; ++i) v[i] = in[i * T::kTeam];
+  for (int i = 0; i < T::kHeld; ++i) v[i] = in[start + i * T::kTeam];
+  prefetch_tile<T>(in, pass);
   T::template transform<false>(v, seat, seat);
 
   auto* upper = T::shared() + seat.transform * T::pitch(false);

@@ -3,7 +3,8 @@
 
 #include <algorithm>
 
-#include "gpu/fft/columns.cuh"
+#include "gpu/fft/axes.cuh"
+#include "gpu/fft/passes.cuh"
 #include "gpu/fft/rows.cuh"
 
 namespace fairspeed::fft {
@@ -64,9 +65,16 @@ struct Tilings {
   }
 };
 
+template <class First, class Second>
+Kernel both_passes() {
+  return {reinterpret_cast<const void*>(transform_in_two_passes<First, Second>), First::kBits + Second::kBits,
+          First::kCount * First::kLength / 2, First::kThreads,
+          std::max(First::shared_bytes(true), Second::shared_bytes(true))};
+}
+
 template <class Rows, class Planes, class Passes, class Axes>
-KernelSet make_kernel_set() {
-  KernelSet set{};
+KernelSet make_kernel_set(const Kernels& both_passes) {
+  KernelSet set{.both_passes = both_passes};
   Rows::add_rows(set);
   Planes::add_planes(set);
   Passes::add_passes(set);

@@ -3,9 +3,9 @@
 // A row or a square plane that fits in one block's registers crosses once. A longer row is read as a matrix,
 // in two or three passes (Bailey, "FFTs in external or hierarchical memory", 1990). The first transforms
 // tiles of adjacent columns and writes each column as a row of the output. The others multiply by twiddle
-// factors as they load, and transform columns of the output in place, so no pass only transposes. Each
-// further axis is one more pass in place. Only a long real row, or an axis too long for one tile, needs
-// scratch memory.
+// factors as they load, and transform columns of the output in place, so no pass only transposes. Two
+// passes share a launch where L2 can hold the rows between them. Each further axis is one more pass in place.
+// Only a long real row, or an axis too long for one tile, needs scratch memory.
 #include <algorithm>
 #include <ranges>
 #include <vector>
@@ -30,6 +30,7 @@ class Tuned {
  public:
   Tuned(const Fft& problem, const Fft::Buffers& /*constants*/, Context& context)
       : kernels_(problem.is_double() ? kernels_f64() : kernels_f32()),
+        point_bytes_(problem.is_double() ? 2 * sizeof(Complex) : sizeof(Complex)),
         shared_limit_(cuda::attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)) {
     const std::vector<int> bits = problem.axis_bits();
     const Index rows = problem.batch * problem.rows();
@@ -41,9 +42,15 @@ class Tuned {
       add(*planes, {.batch = rows}, Writes::elsewhere);
       width <<= bits[axis--];
     } else if (const Kernel* whole = find(real ? kernels_.real_rows : kernels_.rows, bits.back())) {
-      add(*whole, {.batch = rows}, Writes::elsewhere);
+      const Index tile_bytes = (whole->count * point_bytes_ << bits.back()) / (real ? 2 : 1);
+      add(*whole,
+          {.batch = rows, .ahead = static_cast<unsigned>(ceil_div(cuda::prefetch_bytes(), tile_bytes))},
+          Writes::elsewhere);
     } else {
-      add_long_rows(bits.back() - (real ? 1 : 0), rows, real);
+      const int packed = bits.back() - (real ? 1 : 0);
+      if (!add_both_passes(packed, rows, context)) add_passes(packed, rows);
+      if (real)
+        add(kernels_.untangle, {.done_bits = packed, .batch = rows << (packed - 1)}, Writes::elsewhere);
     }
     for (; axis >= 0; width <<= bits[axis--]) add_axis(bits[axis], width, rows * problem.bins());
 
@@ -93,7 +100,28 @@ class Tuned {
     return bits;
   }
 
-  void add_long_rows(int bits, Index rows, bool real) {
+  /// False if the rows are too few to gain, or too long for L2.
+  bool add_both_passes(int bits, Index rows, Context& context) {
+    const Kernel* kernel = find(kernels_.both_passes, bits);
+    if (kernel == nullptr) return false;
+    // The second pass is a row behind, and then the first's tiles that are still at work.
+    const Index resident = cuda::prepare_kernel(kernel->function, kernel->threads, kernel->shared_bytes) *
+                           cuda::attribute(cudaDevAttrMultiProcessorCount);
+    const Index tile = Index{2} * kernel->count;
+    const Index between = (Index{1} << bits) + resident / 2 * tile;
+    if (rows << bits < 2 * between ||
+        between * point_bytes_ > cuda::attribute(cudaDevAttrL2CacheSize) / 5 * 2)
+      return false;
+    arrivals_ = context.allocate<unsigned>(rows);
+    cuda::check(cudaMemsetAsync(arrivals_.data(), 0, rows * sizeof(unsigned), cuda::stream(context)),
+                "cudaMemsetAsync");
+    add(*kernel,
+        {.batch = rows << bits, .ahead = static_cast<unsigned>(between / tile), .arrivals = arrivals_.data()},
+        Writes::elsewhere);
+    return true;
+  }
+
+  void add_passes(int bits, Index rows) {
     const std::vector<int> shares = shares_of(bits, most_bits(kernels_.first_passes));
     for (int done = 0; const int share : shares) {
       const bool first = done == 0;
@@ -105,7 +133,6 @@ class Tuned {
           first ? Writes::elsewhere : Writes::in_place);
       done += share;
     }
-    if (real) add(kernels_.untangle, {.done_bits = bits, .batch = rows << (bits - 1)}, Writes::elsewhere);
   }
 
   void add_axis(int bits, Index width, Index points) {
@@ -119,16 +146,16 @@ class Tuned {
   }
 
   void add(const Kernel& kernel, const Pass& pass, Writes writes) {
-    cuda::check(cudaFuncSetAttribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                     kernel.shared_bytes),
-                "cudaFuncSetAttribute");
+    cuda::prepare_kernel(kernel.function, kernel.threads, kernel.shared_bytes);
     launches_.push_back({kernel, pass, writes});
   }
 
   KernelSet kernels_;
+  Index point_bytes_;
   int shared_limit_;
   std::vector<Launch> launches_;
   Scratch<Complex> scratch_;
+  Scratch<unsigned> arrivals_;
 };
 
 FAIRSPEED_CONTENDER(Fft, "cuda/tuned", Tier::tuned, with_setup<Tuned>, {.types = Fft::Elements::all()});

@@ -23,6 +23,11 @@ using Axes =
 
 }  // namespace
 
-KernelSet kernels_f32() { return make_kernel_set<Rows, Planes, Passes, Axes>(); }
+KernelSet kernels_f32() {
+  return make_kernel_set<Rows, Planes, Passes, Axes>(
+      {both_passes<T<8, 4, 16>, T<7, 4, 32>>(), both_passes<T<8, 4, 16>, T<8, 4, 16>>(),
+       both_passes<T<9, 5, 16>, T<8, 5, 32>>(), both_passes<T<9, 5, 16>, T<9, 5, 16>>(),
+       both_passes<T<10, 5, 8>, T<9, 5, 16>>(), both_passes<T<10, 5, 16>, T<10, 5, 16>>()});
+}
 
 }  // namespace fairspeed::fft

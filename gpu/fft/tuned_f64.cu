@@ -21,6 +21,11 @@ using Axes = Tilings<T<1, 1, 256>, T<2, 2, 256>, T<3, 3, 128>, T<4, 2, 64>, T<5,
 
 }  // namespace
 
-KernelSet kernels_f64() { return make_kernel_set<Rows, Planes, Passes, Axes>(); }
+KernelSet kernels_f64() {
+  return make_kernel_set<Rows, Planes, Passes, Axes>(
+      {both_passes<T<7, 3, 8>, T<7, 3, 8>>(), both_passes<T<8, 4, 8>, T<7, 4, 16>>(),
+       both_passes<T<8, 4, 8>, T<8, 4, 8>>(), both_passes<T<9, 4, 8>, T<8, 4, 16>>(),
+       both_passes<T<9, 4, 8>, T<9, 4, 8>>(), both_passes<T<10, 4, 4>, T<9, 4, 8>>()});
+}
 
 }  // namespace fairspeed::fft

@@ -112,6 +112,18 @@ TEST(CudaFftLengths, HandleTwoAndThreePasses) {
   }
 }
 
+TEST(CudaFftLengths, HandleBatchesThatTakeBothPassesInOneLaunch) {
+  FAIRSPEED_SKIP_WITHOUT("cuda");
+  if (small_tests_only()) GTEST_SKIP() << "large cases";
+  for (const auto& [dtype, most_bits] : {std::pair{"c64", 20}, {"c128", 19}}) {
+    for (int bits = most_bits - 5; bits <= most_bits; ++bits) {
+      const int batch = (4 << (most_bits - bits)) + 1;
+      expect_verified({"fft", fmt::format("n=2^{} batch={} dtype={}", bits, batch, dtype)}, "cuda");
+    }
+  }
+  expect_verified({"fft", "n=2^18 batch=37 dtype=f32"}, "cuda");
+}
+
 TEST(OpenclFftLengths, HandleTwoAndThreePasses) {
   FAIRSPEED_SKIP_WITHOUT("opencl");
   for (const int bits : {20, 22}) expect_verified({"fft", fmt::format("n=2^{} batch=2", bits)}, "opencl");
