@@ -151,6 +151,26 @@ TEST_P(TypedContenders, HandleEveryTypeAndDistribution) {
 }
 
 // A bucket's offsets cannot tell these keys from their neighbours.
+/// An H100 takes these by zones, except for the last tile, and for tiles of queries that lie close together.
+TEST(CudaSearchZones, HandleManyQueriesOfATableThatOutgrowsTheCache) {
+  FAIRSPEED_SKIP_WITHOUT("cuda");
+  if (small_tests_only()) GTEST_SKIP() << "large cases";
+  constexpr std::uint32_t kKeys = 30'000'001;
+  constexpr Index kQueries = 4'500'007;
+  for (const char* kind : {"dtype=u32", "dtype=f32 dist=clustered", "dtype=i64"})
+    expect_verified({"search", fmt::format("n={} queries={} {}", kKeys, kQueries, kind)}, "cuda");
+
+  Values keys(kKeys);
+  for (std::uint32_t i = 0; i < kKeys; ++i) keys[i] = 4 * i;
+  const Random random(3);
+  Values queries(kQueries);
+  for (Index i = 0; i < kQueries; ++i)
+    queries[i] = i / 100'000 % 2 == 0 ? 26 * i : random.below(i, 4 * kKeys + 999);
+  const Files files;
+  expect_verified({"search", "", {files.write("keys.npy", keys), files.write("queries.npy", queries)}},
+                  "cuda");
+}
+
 TEST_P(TypedContenders, HandleWideKeysThatDifferOnlyInTheirLastBits) {
   std::vector<std::int64_t> keys(6000);
   for (Index i = 0; i < std::ssize(keys); ++i)

@@ -67,6 +67,7 @@ class StoredIndex {
   }
 
   const KeyIndex<Word>& index() const { return index_; }
+  Index buckets() const { return buckets_.size(); }
 
  private:
   template <class T>
