@@ -93,13 +93,9 @@ Method<T> with_tiling(const Sizes& sizes) {
     const int threads = 32 * warps;
     const StepCycles step{warps * P::kInFlight * loading, kLoneCycles};
     const int resident = cuda::prepare_kernel(sum_along_k<T, P>, threads, 0);
-    const auto [cuts, cycles] =
-        cut(sizes, {P::kRows, P::kColumns, P::kInFlight * threads, step, resident}, sizeof(T));
-    return {cuts, cycles, [threads, cuts = cuts](Context& /*context*/) {
-              return [=](const Product<T>& p, cudaStream_t stream) {
-                sum_along_k<T, P><<<cuts.tasks(), threads, 0, stream>>>(p, cuts);
-              };
-            }};
+    return in_blocks<T>(
+        sum_along_k<T, P>,
+        cut(sizes, {P::kRows, P::kColumns, P::kInFlight * threads, step, resident}, sizeof(T)), threads);
   };
   return cheapest({with_warps(1), with_warps(2), with_warps(4), with_warps(kMostWarps)});
 }

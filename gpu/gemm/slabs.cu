@@ -132,19 +132,15 @@ Method<T> with_tiling(const Sizes& sizes, StepCycles in_f32, StepCycles in_f64) 
   if (wide) kernel = multiply_tasks<P, kWidest, 1>;
   if (aligned) kernel = multiply_tasks<P, kWidest, kLongest>;
   const int resident = cuda::prepare_kernel(kernel, kThreads<P>, kSharedBytes);
-  const auto [cuts, cycles] =
+  const PricedCuts priced =
       cut(sizes, {P::kRows, P::kColumns, P::kDepth, sizeof(T) == 4 ? in_f32 : in_f64, resident}, sizeof(T));
   if constexpr (std::is_same_v<P, Large<T>>) {
-    if (aligned && sizes.batch * cuts.parts == 1) {
+    if (aligned && sizes.batch * priced.cuts.parts == 1) {
       kernel = multiply_tiles<P, kWidest, kLongest>;
       cuda::prepare_kernel(kernel, kThreads<P>, kSharedBytes);
     }
   }
-  return {cuts, cycles, [kernel, cuts = cuts](Context& /*context*/) {
-            return [=](const Product<T>& p, cudaStream_t stream) {
-              kernel<<<cuts.tasks(), kThreads<P>, kSharedBytes, stream>>>(p, cuts);
-            };
-          }};
+  return in_blocks(kernel, priced, kThreads<P>, kSharedBytes);
 }
 
 }  // namespace

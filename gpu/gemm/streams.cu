@@ -158,13 +158,8 @@ __global__ void __launch_bounds__(kThreads, 3) dot_rows(const Product<T> all, co
 template <class T>
 Method<T> with_kernel(void (*kernel)(Product<T>, Cuts), const Sizes& sizes, int rows, int columns, int depth,
                       StepCycles step) {
-  const auto [cuts, cycles] =
-      cut(sizes, {rows, columns, depth, step, cuda::prepare_kernel(kernel, kThreads, 0)}, sizeof(T));
-  return {cuts, cycles, [kernel, cuts = cuts](Context& /*context*/) {
-            return [=](const Product<T>& p, cudaStream_t stream) {
-              kernel<<<cuts.tasks(), kThreads, 0, stream>>>(p, cuts);
-            };
-          }};
+  const int resident = cuda::prepare_kernel(kernel, kThreads, 0);
+  return in_blocks(kernel, cut(sizes, {rows, columns, depth, step, resident}, sizeof(T)), kThreads);
 }
 
 int threads_for(Index pieces, int most) { return std::bit_ceil<unsigned>(std::min<Index>(pieces, most)); }

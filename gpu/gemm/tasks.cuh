@@ -83,6 +83,17 @@ struct PricedCuts {
 /// Cuts k into as many parts as pays.
 PricedCuts cut(const Sizes& sizes, const Costs& costs, int factor_bytes);
 
+/// A kernel that takes a task in each block, and needs no set-up.
+template <class T>
+Method<T> in_blocks(void (*kernel)(Product<T>, Cuts), const PricedCuts& priced, int threads,
+                    int shared_bytes = 0) {
+  return {priced.cuts, priced.cycles, [=, cuts = priced.cuts](Context& /*context*/) {
+            return [=](const Product<T>& p, cudaStream_t stream) {
+              kernel<<<cuts.tasks(), threads, shared_bytes, stream>>>(p, cuts);
+            };
+          }};
+}
+
 /// For a kernel that first copies a factor of this size.
 double copying_cycles(Index bytes);
 /// For the copies that `cuda::Padder` makes of the two factors; 0 if they need none.
