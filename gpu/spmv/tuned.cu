@@ -71,40 +71,27 @@ struct Share {
     }
   }
 
-  __device__ void gather(const T* __restrict__ x, T (&xs)[kEntries]) const {
-#pragma unroll
-    for (int k = 0; k < kEntries; ++k) xs[k] = __ldg(x + band + Slabs<T>::column(places[k]));
-  }
-
   std::int32_t band;
   std::uint32_t places[kEntries];
   T values[kEntries];
 };
 
-/// Adds the groups from `begin` up to `end`, of which there is at least one. Meanwhile x is on its way
-/// for the next group, and the matrix for the one after.
+/// Adds the groups from `begin` up to `end`, of which there is at least one.
 template <class T>
 __device__ void add_groups(const Slabs<T>& a, Index begin, Index end, const T* __restrict__ x, T* sums) {
   constexpr int kEntries = Share<T>::kEntries;
-  Share<T> share(a, begin);
-  Share<T> next(a, min(begin + 1, end - 1));
-  T xs[kEntries];
-  share.gather(x, xs);
+  Share<T> next(a, begin);
   for (Index group = begin; group < end; ++group) {
-    T terms[kEntries];
-    std::uint32_t slots[kEntries];
+    const Share<T> share = next;
+    T xs[kEntries];
+#pragma unroll
+    for (int k = 0; k < kEntries; ++k) xs[k] = __ldg(x + share.band + Slabs<T>::column(share.places[k]));
+    if (group + 1 < end) next = Share<T>(a, group + 1);
 #pragma unroll
     for (int k = 0; k < kEntries; ++k) {
-      terms[k] = share.values[k] * xs[k];
-      slots[k] = Slabs<T>::slot(share.places[k]);
-    }
-    share = next;
-    share.gather(x, xs);
-    if (group + 2 < end) next = Share<T>(a, group + 2);
-#pragma unroll
-    for (int k = 0; k < kEntries; ++k) {
+      const T term = share.values[k] * xs[k];
       // Padding would queue up for slot 0.
-      if (terms[k] != 0) atomicAdd(sums + slots[k], terms[k]);
+      if (term != 0) atomicAdd(sums + Slabs<T>::slot(share.places[k]), term);
     }
   }
 }
