@@ -15,8 +15,7 @@ inline constexpr int kWarp = 32;
 inline constexpr unsigned kWholeWarp = 0xffffffff;
 inline constexpr int kThreads = 256;
 /// Blocks on a multiprocessor that leave a search all the registers it needs.
-template <bool kPlain>
-inline constexpr int kResident = kPlain ? 6 : 4;
+inline constexpr int kResident = 5;
 
 __device__ inline int team_lane() { return threadIdx.x % kTeam; }
 
@@ -72,15 +71,14 @@ struct Lines {
 /// Above any count of a bucket's offsets.
 inline constexpr std::uint32_t kTie = 32;
 
-/// How many of eight ascending offsets are less than the upper half of `bound`. Unless kPlain, it adds kTie
+/// How many of eight ascending offsets are less than the upper half of `bound`. It adds kTie
 /// if one equals it.
-template <bool kPlain>
-__device__ std::uint32_t offsets_less(uint4 part, std::uint32_t bound) {
+__device__ inline std::uint32_t offsets_less(uint4 part, std::uint32_t bound) {
   const bool upper = part.y < bound;
   const std::uint32_t first = upper ? part.z : part.x;
   const bool later = first < bound;
   const std::uint32_t pair = later ? (upper ? part.w : part.y) : first;
-  const bool ties = !kPlain && (pair << 16 == bound || pair - bound <= 0xffff);
+  const bool ties = pair << 16 == bound || pair - bound <= 0xffff;
   return 4 * upper + 2 * later + (pair << 16 < bound) + (pair < bound) + kTie * ties;
 }
 
@@ -89,17 +87,16 @@ struct Probe {
   bool settled;
 };
 
-/// Here and below, kPlain promises unsigned keys in a plain table.
-template <bool kPlain, class Word>
+template <class Word>
 __device__ Probe probe(const RadixTable<Word>& table, Word query) {
-  const Range<Word> leaf = kPlain ? table.root : table.leaf(query);
+  const Range<Word> leaf = table.leaf(query);
   Lines buckets(leaf.part(query), [&](std::uint32_t bucket) { return table.buckets + bucket; });
   const std::uint32_t start = buckets.take_last_word();
   const std::uint32_t sum =
-      buckets.sum(std::uint32_t{leaf.template offset<kPlain>(query)} << 16,
-                  [](uint4 part, std::uint32_t bound) { return offsets_less<kPlain>(part, bound); });
+      buckets.sum(std::uint32_t{leaf.offset(query)} << 16,
+                  [](uint4 part, std::uint32_t bound) { return offsets_less(part, bound); });
   const std::uint32_t less = sum % kTie;
-  const bool is_sure = kPlain || sum < kTie || leaf.dropped_bits() == 0;
+  const bool is_sure = sum < kTie || leaf.dropped_bits() == 0;
   return {start + less,
           leaf.covers(query) && less < Bucket::kKeys && (is_sure || table.confirms(query, start + less))};
 }
@@ -118,7 +115,7 @@ __device__ std::uint32_t descend(const Tree<Word>& tree, Word query) {
 
 /// Ranks `size` queries, at most 2^16, in a block of kBlockThreads. A descent takes a warp as long for one
 /// query as for 32, so it keeps those that the table leaves open until it has one for each lane.
-template <int kBlockThreads, bool kPlain, class Word>
+template <int kBlockThreads, class Word>
 __device__ void search_run(const KeyIndex<Word>& index, const Word* queries, int size, std::uint32_t* rank) {
   struct Open {
     Word queries[2 * kWarp];
@@ -134,9 +131,9 @@ __device__ void search_run(const KeyIndex<Word>& index, const Word* queries, int
   Word next = __ldcs(queries + std::min(lane, size - 1));
   for (int first = 0; first < size; first += kWarp) {
     const int i = first + lane;
-    const Word query = kPlain ? next : index.order.place(next);
+    const Word query = index.order.place(next);
     next = __ldcs(queries + std::min(i + kWarp, size - 1));
-    const Probe found = probe<kPlain>(index.table, query);
+    const Probe found = probe(index.table, query);
     const bool stays_open = i < size && !found.settled;
     if (i < size && found.settled) __stcs(rank + i, found.rank);
     const unsigned staying = __ballot_sync(kWholeWarp, stays_open);

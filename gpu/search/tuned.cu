@@ -20,12 +20,12 @@ constexpr Index kMostRounds = 16;
 constexpr Index kLeastWarps = 256;
 
 /// A warp takes `length` queries.
-template <bool kPlain, class Word>
-__global__ void __launch_bounds__(kThreads, kResident<kPlain>)
+template <class Word>
+__global__ void __launch_bounds__(kThreads, kResident)
     search_in_order(const __grid_constant__ KeyIndex<Word> index, const Word* queries, Index count,
                     int length, std::uint32_t* rank) {
   const Index begin = (Index{blockIdx.x} * kThreads + threadIdx.x) / kWarp * length;
-  search_run<kThreads, kPlain>(index, queries + begin, std::min<Index>(length, count - begin), rank + begin);
+  search_run<kThreads>(index, queries + begin, std::min<Index>(length, count - begin), rank + begin);
 }
 
 template <class Structure>
@@ -58,21 +58,13 @@ class TunedOn {
 
   void run(const Search& problem, const Search::Buffers& buffers, Context& context) const {
     const auto* const queries = static_cast<const Word*>(buffers.queries.view().pointer());
-    if constexpr (sizeof(Word) == 4) {
-      if (stored_.index().order.is_unsigned() && stored_.index().table.is_plain())
-        return launch<true>(queries, problem.queries, buffers.rank.data(), cuda::stream(context));
-    }
-    launch<false>(queries, problem.queries, buffers.rank.data(), cuda::stream(context));
+    const cudaStream_t stream = cuda::stream(context);
+    if (zones_) return zones_->search(stored_.index(), queries, problem.queries, buffers.rank.data(), stream);
+    search_in_order<<<ceil_div(problem.queries, kThreads * rounds_), kThreads, 0, stream>>>(
+        stored_.index(), queries, problem.queries, rounds_ * kWarp, buffers.rank.data());
   }
 
  private:
-  template <bool kPlain>
-  void launch(const Word* queries, Index count, std::uint32_t* rank, cudaStream_t stream) const {
-    if (zones_) return zones_->template search<kPlain>(stored_.index(), queries, count, rank, stream);
-    search_in_order<kPlain><<<ceil_div(count, kThreads * rounds_), kThreads, 0, stream>>>(
-        stored_.index(), queries, count, rounds_ * kWarp, rank);
-  }
-
   StoredIndex<Word> stored_;
   int rounds_;
   std::optional<Zones<Word>> zones_;

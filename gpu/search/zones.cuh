@@ -27,7 +27,7 @@ struct Deal {
 
 /// A tile that mostly falls in one zone, as sorted queries do, gains nothing, and is searched at once. So is
 /// a short one.
-template <bool kPlain, class Word>
+template <class Word>
 __global__ void __launch_bounds__(kTileThreads, 2)
     deal_tiles(const __grid_constant__ KeyIndex<Word> index, const Word* queries, Index count,
                const Deal<Word> deal, std::uint32_t* rank) {
@@ -47,9 +47,9 @@ __global__ void __launch_bounds__(kTileThreads, 2)
     for (int i = 0; i < kTileItems; ++i) own[i] = __ldcs(queries + begin + i * kTileThreads + threadIdx.x);
 #pragma unroll
     for (int i = 0; i < kTileItems; ++i) {
-      const Word place = kPlain ? own[i] : index.order.place(own[i]);
+      const Word place = index.order.place(own[i]);
       const std::uint32_t zone =
-          (kPlain ? index.table.root : index.table.leaf(place)).part(place) >> deal.zone_bits;
+          index.table.leaf(place).part(place) >> deal.zone_bits;
       slots[i] = zone << 16 | atomicAdd(&counts[zone], 1);
     }
   }
@@ -65,7 +65,7 @@ __global__ void __launch_bounds__(kTileThreads, 2)
   if (!is_dealt) {
     constexpr int kLength = kWarp * kTileItems;
     const Index first = begin + threadIdx.x / kWarp * kLength;
-    search_run<kTileThreads, kPlain>(index, queries + first, std::min<Index>(kLength, count - first),
+    search_run<kTileThreads>(index, queries + first, std::min<Index>(kLength, count - first),
                                      rank + first);
     return;
   }
@@ -91,15 +91,15 @@ __global__ void __launch_bounds__(kTileThreads, 2)
 }
 
 /// A warp takes one tile's queries of the zone `blockIdx.y`, and leaves their ranks in the dealt order.
-template <bool kPlain, class Word>
-__global__ void __launch_bounds__(kThreads, kResident<kPlain>)
+template <class Word>
+__global__ void __launch_bounds__(kThreads, kResident)
     search_zones(const __grid_constant__ KeyIndex<Word> index, const Deal<Word> deal, std::uint32_t* rank) {
   const Index tile = (Index{blockIdx.x} * kThreads + threadIdx.x) / kWarp;
   if (tile >= deal.tiles) return;
   const int start = deal.starts[tile][blockIdx.y];
   const int end = deal.starts[tile][blockIdx.y + 1];
   const Index first = tile * kTileQueries + start;
-  search_run<kThreads, kPlain>(index, deal.queries + first, end - start, rank + first);
+  search_run<kThreads>(index, deal.queries + first, end - start, rank + first);
 }
 
 template <class Word>
@@ -138,21 +138,20 @@ class Zones {
         slots_(context.allocate<std::uint16_t>(queries)),
         starts_(context.allocate<std::uint16_t>(ceil_div(queries, kTileQueries) * (kMostZones + 1))) {}
 
-  template <bool kPlain>
   void search(const KeyIndex<Word>& index, const Word* queries, Index count, std::uint32_t* rank,
               cudaStream_t stream) const {
     const auto tiles = static_cast<unsigned>(ceil_div(count, kTileQueries));
     const Deal<Word> deal{zone_bits_, tiles, queries_.data(), slots_.data(),
                           reinterpret_cast<std::uint16_t (*)[kMostZones + 1]>(starts_.data())};
-    deal_tiles<kPlain><<<tiles, kTileThreads, 0, stream>>>(index, queries, count, deal, rank);
-    search_zones<kPlain>
+    deal_tiles<<<tiles, kTileThreads, 0, stream>>>(index, queries, count, deal, rank);
+    search_zones
         <<<dim3(ceil_div(tiles, kThreads / kWarp), zones_), kThreads, 0, stream>>>(index, deal, rank);
     restore_order<<<tiles, kTileThreads, 0, stream>>>(deal, rank);
   }
 
  private:
   /// The card works on a few zones at once.
-  static constexpr int kZonesInCache = 8;
+  static constexpr int kZonesInCache = 16;
 
   static Index cached_buckets() { return cuda::attribute(cudaDevAttrL2CacheSize) / sizeof(Bucket); }
 

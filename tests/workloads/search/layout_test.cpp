@@ -53,7 +53,8 @@ auto built(Index n, KeyAt key_at) {
 TEST(SearchRadixTable, SettlesEvenlySpreadKeysDespiteSentinels) {
   const auto even =
       built(20002, [](Index i) -> std::uint32_t { return i < 2 ? -i : 1'700'000'000 + 37 * i; });
-  EXPECT_TRUE(even.table.is_plain());
+  EXPECT_EQ(even.table.depth, 0);
+  EXPECT_EQ(even.table.root.dropped_bits(), 0);
   EXPECT_EQ(even.settled(), 20000);
 }
 

@@ -50,11 +50,9 @@ struct alignas(16) Range {
   FAIRSPEED_HOST_DEVICE std::uint32_t dropped_bits() const {
     return shift > Bucket::kOffsetBits ? shift - Bucket::kOffsetBits : 0;
   }
-  /// What to compare the bucket's offsets with. kExact promises that no bits are dropped.
-  template <bool kExact = false>
+  /// What to compare the bucket's offsets with.
   FAIRSPEED_HOST_DEVICE std::uint16_t offset(Word query) const {
-    return static_cast<std::uint16_t>(((query - low) & ((Word{1} << shift) - 1)) >>
-                                      (kExact ? 0 : dropped_bits()));
+    return static_cast<std::uint16_t>(((query - low) & ((Word{1} << shift) - 1)) >> dropped_bits());
   }
 };
 
@@ -70,9 +68,6 @@ struct RadixTable {
   Index first_leaf;
   Index leaves;
   Bucket* buckets;
-
-  /// Whether the root alone, with offsets that drop no bits, says all.
-  bool is_plain() const { return depth == 0 && root.dropped_bits() == 0; }
 
   /// The range whose buckets may settle the query.
   FAIRSPEED_HOST_DEVICE Range<Word> leaf(Word query) const {
