@@ -122,11 +122,22 @@ __device__ void write(const S (&sums)[kCount], Patch<S>& patch, S* c, const Size
         for (int j = 0; j < patch.kColumns; j += 8) patch.put(j + own, pair(left + j));
         patch.write(c, sizes, top, task.first_column + left);
       }
-    } else if (const Index row = top + threadIdx.x % 32 / 4; row < sizes.m) {
-      S* const to = c + row * sizes.n + task.first_column + own;
+    } else {
+      // Neighbouring lanes swap pairs, so that each has four entries in a row. That halves the requests to L2.
+      const Index row = top + threadIdx.x % 32 / 4;
+      const bool odd = threadIdx.x % 2 == 1;
+      const int first = odd ? own + 6 : own;
+      S* const to = c + row * sizes.n + task.first_column + first;
 #pragma unroll
-      for (int j = 0; j < 2 * kCount; j += 8) {
-        if (j < width) *reinterpret_cast<Vector<S, 2>*>(to + j) = pair(j);
+      for (int j = 0; j < 2 * kCount; j += 16) {
+        Vector<S, 4> four;
+#pragma unroll
+        for (int e = 0; e < 2; ++e) {
+          const S swapped = __shfl_xor_sync(~0U, odd ? pair(j).at[e] : pair(j + 8).at[e], 1);
+          four.at[e] = odd ? swapped : pair(j).at[e];
+          four.at[e + 2] = odd ? pair(j + 8).at[e] : swapped;
+        }
+        if (row < sizes.m && j + first < width) *reinterpret_cast<Vector<S, 4>*>(to + j) = four;
       }
     }
   }
