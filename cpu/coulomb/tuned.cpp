@@ -29,7 +29,7 @@ using Floats = hn::Vec<hn::ScalableTag<float>>;
 /// Rows of a task: their sums and a term's values fit in the registers.
 constexpr int kRows = kLanes >= 16 ? 16 : 8;
 /// A term ends this many rows after it begins, so that fewer instructions wait in the core for a root.
-constexpr int kBehind = 2;
+constexpr int kBehind = kRows / 4;
 /// Half of these, in a table, take half of a 32 KiB cache.
 constexpr Index kAtoms = 6144 / kRows;
 /// Below this, a charge's reciprocal could overflow a square.

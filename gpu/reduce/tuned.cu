@@ -1,8 +1,9 @@
 // A sum is limited by the bytes in flight from memory, so each thread asks for several 16-byte vectors before
-// it adds any. The blocks take tiles in turn, which keeps the whole card on neighbouring pages of memory, and
-// the last block to finish adds up the others, which saves a second launch.
+// it adds any. Blocks are short and start in order, which keeps the whole card on neighbouring pages of memory
+// and lets the faster multiprocessors take more. One last block adds up the others' sums as they come.
 #include "common/core/typed_contender.hpp"
 #include "gpu/reduce/grid_sum.cuh"
+#include "gpu/reduce/notice.cuh"
 #include "gpu/runtime/cuda.hpp"
 #include "gpu/runtime/wide.cuh"
 #include "workloads/reduce/reduce.hpp"
@@ -12,19 +13,19 @@ namespace {
 
 constexpr int kThreads = 512;
 constexpr int kInFlight = 4;  ///< Vectors for each thread.
-/// More blocks than fit at once let the faster multiprocessors take more of the work.
-constexpr int kWaves = 4;
+/// The last block keeps up with this many.
+constexpr Index kMostBlocks = 8192;
 
 template <class T>
 constexpr Index kTile = kThreads * kInFlight * cuda::Wide<T>::kCount;
 
+/// This thread's share of the sum.
 template <class T>
-__global__ void __launch_bounds__(kThreads)
-    add_tiles(const T* __restrict__ x, Index n, const GridSum<Total<T>> grid, T* result) {
+__device__ T add_run(const T* __restrict__ x, Index count) {
   using Vector = cuda::Wide<T>;
   Vector sums{};
-  Index first = blockIdx.x * kTile<T>;
-  for (; first + kTile<T> <= n; first += gridDim.x * kTile<T>) {
+  Index first = 0;
+  for (; first + kTile<T> <= count; first += kTile<T>) {
     Vector read[kInFlight];
 #pragma unroll
     for (int i = 0; i < kInFlight; ++i) {
@@ -38,27 +39,64 @@ __global__ void __launch_bounds__(kThreads)
       sums.at[e] += sum;
     }
   }
-  // Only the block whose turn it is has a short tile left.
 #pragma unroll 4
-  for (Index i = first + threadIdx.x; i < n; i += kThreads) sums.at[0] += x[i];
+  for (Index i = first + threadIdx.x; i < count; i += kThreads) sums.at[0] += x[i];
 #pragma unroll
   for (int e = 1; e < Vector::kCount; ++e) sums.at[0] += sums.at[e];
-  grid.template add<kThreads>(sums.at[0], result);
+  return sums.at[0];
+}
+
+/// This thread's share of the earlier blocks' sums, in an order that is always the same.
+template <class S>
+__device__ S add_earlier(const Notice* notices, std::uint32_t stamp) {
+  S sum = 0;
+  for (unsigned first = threadIdx.x; first < blockIdx.x; first += kInFlight * kThreads) {
+    Notice seen[kInFlight];
+    const auto peek = [&](int i) { return notices[min(first + i * kThreads, blockIdx.x - 1)].peek(); };
+#pragma unroll
+    for (int i = 0; i < kInFlight; ++i) seen[i] = peek(i);
+#pragma unroll
+    for (int i = 0; i < kInFlight; ++i) {
+      if (first + i * kThreads >= blockIdx.x) break;
+      while (seen[i].stamp() != stamp) seen[i] = peek(i);
+      sum += seen[i].sum<S>();
+    }
+  }
+  return sum;
+}
+
+/// A block takes `length` elements. The last takes what is left, which may be none.
+template <class T>
+__global__ void __launch_bounds__(kThreads, 3)
+    add_runs(const T* __restrict__ x, Index n, Index length, Notice* notices, std::uint32_t stamp, T* result) {
+  const Index first = blockIdx.x * length;
+  const bool is_last = blockIdx.x == gridDim.x - 1;
+  Total<T> sum = add_run(x + first, min(length, n - first));
+  if (is_last) sum += add_earlier<Total<T>>(notices, stamp);
+  sum = block_sum<kThreads>(sum);
+  if (threadIdx.x > 0) return;
+  if (is_last) {
+    *result = static_cast<T>(sum);
+  } else {
+    notices[blockIdx.x].post(stamp, sum);
+  }
 }
 
 template <class T>
 class Tuned {
  public:
   Tuned(const Reduce& problem, const Reduce::Buffers& /*constants*/, Context& context)
-      : grid_(add_tiles<T>, kThreads, ceil_div(problem.n, kTile<T>), kWaves, context) {}
+      : length_(round_up(ceil_div(problem.n, kMostBlocks), kTile<T>)),
+        notices_(problem.n <= length_ ? 1 : ceil_div(problem.n, length_) + 1, context) {}
 
-  void run(const Reduce& problem, const Reduce::Buffers& buffers, Context& context) const {
-    add_tiles<T><<<grid_.blocks(), kThreads, 0, cuda::stream(context)>>>(
-        buffers.x.as<T>().data(), problem.n, grid_.view(), buffers.sum.as<T>().data());
+  void run(const Reduce& problem, const Reduce::Buffers& buffers, Context& context) {
+    add_runs<T><<<notices_.size(), kThreads, 0, cuda::stream(context)>>>(
+        buffers.x.as<T>().data(), problem.n, length_, notices_.data(), notices_.next_stamp(), buffers.sum.as<T>().data());
   }
 
  private:
-  GridSumMemory<Total<T>> grid_;
+  Index length_;
+  Notices notices_;
 };
 
 FAIRSPEED_CONTENDER(Reduce, "cuda/tuned", Tier::tuned, for_types<Tuned, Reduce::Elements>);

@@ -41,7 +41,7 @@ __global__ void __launch_bounds__(kThreads)
 class Tuned {
  public:
   Tuned(const Saxpy& problem, const Saxpy::Buffers& /*constants*/, Context& /*context*/)
-      : ahead_(round_up(cuda::prefetch_bytes() * 5 / 8 / sizeof(float), kTile)) {
+      : ahead_(round_up(cuda::prefetch_bytes() / 2 / sizeof(float), kTile)) {
     if (problem.n <= 4 * ahead_) return;
     shared_bytes_ = cuda::attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor) / (kResident + 1) + 1024;
     cuda::prepare_kernel(add_vectors, kThreads, shared_bytes_);

@@ -4,7 +4,6 @@
 //
 // A tile stays in registers. A warp reads rows of 16-byte vectors, as a copy would, and scans each row with
 // shuffles. Only the warps' totals go through shared memory.
-#include <algorithm>
 #include <type_traits>
 
 #include "common/core/typed_contender.hpp"
@@ -121,22 +120,16 @@ template <class T>
 class Tuned {
  public:
   Tuned(const Scan& problem, const Scan::Buffers& /*constants*/, Context& context)
-      : notices_(context.allocate<Notice>(ceil_div(problem.n, kTile<T>))),
-        ahead_(round_up(cuda::prefetch_bytes() / sizeof(T), kTile<T>)) {
-    cuda::check(cudaMemsetAsync(notices_.data(), 0, notices_.size() * sizeof(Notice), cuda::stream(context)),
-                "cudaMemsetAsync");
-  }
+      : notices_(ceil_div(problem.n, kTile<T>), context), ahead_(round_up(cuda::prefetch_bytes() / sizeof(T), kTile<T>)) {}
 
   void run(const Scan& problem, const Scan::Buffers& buffers, Context& context) {
-    stamp_ = std::max(stamp_ + 2, 2U);
     scan_tiles<T><<<notices_.size(), kThreads, 0, cuda::stream(context)>>>(
-        buffers.x.as<T>().data(), problem.n, buffers.sums.as<T>().data(), {notices_.data(), stamp_}, ahead_);
+        buffers.x.as<T>().data(), problem.n, buffers.sums.as<T>().data(), {notices_.data(), notices_.next_stamp()}, ahead_);
   }
 
  private:
-  Scratch<Notice> notices_;
+  reduce::Notices notices_;
   Index ahead_;
-  std::uint32_t stamp_ = 0;
 };
 
 FAIRSPEED_CONTENDER(Scan, "cuda/tuned", Tier::tuned, for_types<Tuned, Scan::Elements>);
