@@ -164,7 +164,7 @@ class Tuned {
       : bricks_(Scene(problem, constants).size), map_(context.allocate<std::int32_t>(bricks_.total())) {
     const Scene scene(problem, constants);
     for_each_brick([&](int brick) { map_.data()[brick] = bricks_.is_visible(scene, brick); });
-    voxels_ = context.allocate<float>(bricks_.plan(std::span(map_.data(), map_.size())));
+    voxels_ = context.allocate<float>(bricks_.plan(std::span(map_.data(), map_.size()), Bricks::kVoxels));
     bricks_.map = map_.data();
     bricks_.voxels = voxels_.data();
     for_each_brick([&](int brick) { bricks_.store(scene, brick, voxels_.data()); });

@@ -7,6 +7,7 @@
 
 #include "common/core/typed_contender.hpp"
 #include "gpu/runtime/cuda.hpp"
+#include "gpu/runtime/prefetch.cuh"
 #include "workloads/raycast/kernels/march.hpp"
 
 namespace fairspeed::raycast {
@@ -27,6 +28,8 @@ struct Warp {
   static constexpr unsigned kAll = 0xffffffff;
 
   __device__ static bool any(bool holds) { return __any_sync(kAll, holds); }
+
+  __device__ static void prefetch(const Edge* edge) { cuda::prefetch_line(edge); }
 
   __device__ static float least(float k) {
 #if __CUDA_ARCH__ >= 800
@@ -55,7 +58,7 @@ __global__ void __launch_bounds__(kTileThreads, kResidentTiles)
   const int y = blockIdx.y * kTileHeight + threadIdx.y;
   // Lanes past the edge repeat its pixels, since the whole warp must vote.
   const Ray ray = ray_through(scene, min(x, scene.width - 1), min(y, scene.height - 1));
-  const Colour light = march<kBatch, Warp>(bricks, {start, slope}, ray);
+  const Colour light = march<kBatch, Warp>(bricks, {start, slope, scene.last_clear_knot()}, ray);
   if (x < scene.width && y < scene.height) scene.pixel(x, y) = light;
 }
 
@@ -64,9 +67,9 @@ __global__ void find_visible(const Scene scene, const Bricks bricks, std::int32_
   if (brick < bricks.total()) visible[brick] = bricks.is_visible(scene, brick);
 }
 
-__global__ void store_visible(const Scene scene, const Bricks bricks, float* voxels) {
+__global__ void store_visible(const Scene scene, const Bricks bricks, Edge* edges) {
   const int brick = blockIdx.x * kBuildThreads + threadIdx.x;
-  if (brick < bricks.total()) bricks.store(scene, brick, voxels);
+  if (brick < bricks.total()) bricks.store(scene, brick, edges);
 }
 
 void copy(std::int32_t* to, const std::int32_t* from, Index count, cudaStream_t stream) {
@@ -86,12 +89,12 @@ class Tuned {
 
     std::vector<std::int32_t> entries(map_.size());
     copy(entries.data(), map_.data(), map_.size(), stream);
-    voxels_ = context.allocate<float>(bricks_.plan(entries));
+    edges_ = context.allocate<Edge>(bricks_.plan(entries, Bricks::kEdges));
     copy(map_.data(), entries.data(), map_.size(), stream);
 
     bricks_.map = map_.data();
-    bricks_.voxels = voxels_.data();
-    store_visible<<<blocks, kBuildThreads, 0, stream>>>(scene, bricks_, voxels_.data());
+    bricks_.edges = edges_.data();
+    store_visible<<<blocks, kBuildThreads, 0, stream>>>(scene, bricks_, edges_.data());
     cuda::check(cudaGetLastError(), "storing the visible bricks");
   }
 
@@ -104,7 +107,7 @@ class Tuned {
  private:
   Bricks bricks_;
   Scratch<std::int32_t> map_;
-  Scratch<float> voxels_;
+  Scratch<Edge> edges_;
 };
 
 FAIRSPEED_CONTENDER(Raycast, "cuda/tuned", Tier::tuned, with_setup<Tuned>);

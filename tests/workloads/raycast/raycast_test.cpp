@@ -111,6 +111,7 @@ TEST_P(Casters, HandleUnevenSpacing) {
 struct Alone {
   static bool any(bool holds) { return holds; }
   static float least(float k) { return k; }
+  static void prefetch(const Edge* /*edge*/) {}
 };
 
 TEST(Raycast, TheGpusMarchIsRightOnTheHost) {
@@ -119,16 +120,16 @@ TEST(Raycast, TheGpusMarchIsRightOnTheHost) {
     Bricks bricks(scene.size);
     std::vector<std::int32_t> map(bricks.total());
     for (int brick = 0; brick < bricks.total(); ++brick) map[brick] = bricks.is_visible(scene, brick);
-    std::vector<float> voxels(bricks.plan(map), NAN);
+    std::vector<Edge> edges(bricks.plan(map, Bricks::kEdges), {NAN, NAN});
     bricks.map = map.data();
-    bricks.voxels = voxels.data();
-    for (int brick = 0; brick < bricks.total(); ++brick) bricks.store(scene, brick, voxels.data());
+    bricks.edges = edges.data();
+    for (int brick = 0; brick < bricks.total(); ++brick) bricks.store(scene, brick, edges.data());
     std::array<Colour, kKnots> slopes;
     for (int knot = 0; knot < kKnots; ++knot) slopes[knot] = scene.slope(knot);
     for (int y = 0; y < scene.height; ++y) {
       for (int x = 0; x < scene.width; ++x) {
-        scene.pixel(x, y) =
-            march<4, Alone>(bricks, {scene.transfer, slopes.data()}, ray_through(scene, x, y));
+        scene.pixel(x, y) = march<4, Alone>(bricks, {scene.transfer, slopes.data(), scene.last_clear_knot()},
+                                            ray_through(scene, x, y));
       }
     }
   };
@@ -146,7 +147,7 @@ TEST(Raycast, TheMapHoldsTheDistanceToTheNearestVisibleBrick) {
   std::vector<int> visible;
   std::vector<std::int32_t> map(bricks.total());
   for (Index i = 0; i < 4; ++i) map[visible.emplace_back(random.below(i, bricks.total()))] = 1;
-  EXPECT_EQ(bricks.plan(map), 5 * Bricks::kVoxels);
+  EXPECT_EQ(bricks.plan(map, Bricks::kVoxels), 5 * Bricks::kVoxels);
   for (int a = 0; a < bricks.total(); ++a) {
     int nearest = nx + ny + nz;
     for (const int b : visible) {

@@ -21,7 +21,7 @@ std::int32_t nearest_around(const Cell& count, std::span<const std::int32_t> ent
 
 }  // namespace
 
-Index Bricks::plan(std::span<std::int32_t> entries) const {
+Index Bricks::plan(std::span<std::int32_t> entries, int each) const {
   for (std::int32_t& entry : entries) entry = entry != 0 ? 0 : -std::ranges::max(count);
   // One sweep each way finds every Chebyshev distance.
   const auto relax = [&](int brick) {
@@ -30,11 +30,11 @@ Index Bricks::plan(std::span<std::int32_t> entries) const {
   for (int brick = 0; brick < total(); ++brick) relax(brick);
   for (int brick = total() - 1; brick >= 0; --brick) relax(brick);
 
-  std::int32_t used = kVoxels;
+  std::int32_t used = each;
   for (std::int32_t& entry : entries) {
     if (entry < 0) continue;
     entry = used;
-    used += kVoxels;
+    used += each;
   }
   return used;
 }

@@ -10,6 +10,7 @@ namespace fairspeed::raycast {
 struct Segments {
   const Colour* start;
   const Colour* slope;
+  float last_clear_knot;
 };
 
 class BrickRay {
@@ -57,13 +58,20 @@ class BrickRay {
     return ceilf(k);
   }
 
-  /// 0 in an empty brick, or if not `wanted`. It has no branch, so the loads of several calls overlap.
-  FAIRSPEED_HOST_DEVICE float field(const Place& place, bool wanted) const {
+  /// The first edge of the cell, or one of zeros in an empty brick, or if not `wanted`. It has no branch, so
+  /// the loads of several samples overlap.
+  FAIRSPEED_HOST_DEVICE const Edge* edges(const Place& place, bool wanted) const {
     const auto within = [&](int axis) { return place.cell[axis] & (Bricks::kCells - 1); };
-    const int offset = place.entry + within(2) * Bricks::kPlane + within(1) * Bricks::kRow + within(0);
-    const float* cell = bricks_.voxels + (wanted && place.entry >= 0 ? offset : 0);
-    return trilinear(place.fraction,
-                     [&](int x, int y, int z) { return cell[z * Bricks::kPlane + y * Bricks::kRow + x]; });
+    const int offset = place.entry + (within(2) * Bricks::kRow + within(1)) * Bricks::kCells + within(0);
+    return bricks_.edges + (wanted && place.entry >= 0 ? offset : 0);
+  }
+
+  FAIRSPEED_HOST_DEVICE float field(const Place& place, bool wanted) const {
+    const Edge* first = edges(place, wanted);
+    return across_edges(place.fraction, [&](int y, int z) {
+      const Edge edge = first[(z * Bricks::kRow + y) * Bricks::kCells];
+      return edge.start + place.fraction[0] * edge.rise;
+    });
   }
 
  private:
@@ -81,18 +89,25 @@ FAIRSPEED_HOST_DEVICE Colour march(const Bricks& bricks, Segments segments, cons
   Colour light;
   float transmittance = hits ? 1 : 0;
   float k = Packet::least(hits ? ray.first : kNever);
+  BrickRay::Place place = walker.locate(k);
   while (k < kNever) {
     const bool live = transmittance > 0 && k <= ray.last;
-    const BrickRay::Place place = walker.locate(k);
     if (!Packet::any(live && place.entry >= 0)) {
       k = Packet::least(live ? fmaxf(k + 1, walker.leave(place)) : kNever);
+      place = walker.locate(k);
       continue;
     }
     std::array<float, kBatch> values{};
+    float most = 0;
     for (int i = 0; i < kBatch; ++i) {
       values[i] =
           (kKnots - 1) * walker.field(i == 0 ? place : walker.locate(k + static_cast<float>(i)), live);
+      most = fmaxf(most, values[i]);
     }
+    Packet::prefetch(walker.edges(walker.locate(k + 3 * kBatch), live));
+    k += kBatch;
+    place = walker.locate(k);
+    if (!Packet::any(most > segments.last_clear_knot)) continue;
     for (const float value : values) {
       const int knot = static_cast<int>(value);
       const Colour sample = segments.start[knot].plus(value - static_cast<float>(knot), segments.slope[knot]);
@@ -100,7 +115,6 @@ FAIRSPEED_HOST_DEVICE Colour march(const Bricks& bricks, Segments segments, cons
       transmittance -= transmittance * sample.opacity;
       if (transmittance < kCutoff) transmittance = 0;
     }
-    k += kBatch;
   }
   return light;
 }

@@ -47,6 +47,13 @@ struct Scene {
     return transfer[knot + 1 < kKnots ? knot + 1 : knot].plus(-1, transfer[knot]);
   }
 
+  /// Nothing shows of a value up to this, in knots.
+  FAIRSPEED_HOST_DEVICE float last_clear_knot() const {
+    int knot = 0;
+    while (knot + 1 < kKnots && transfer[knot + 1].opacity == 0) ++knot;
+    return static_cast<float>(knot);
+  }
+
   Cell size;
   int width;
   int height;
@@ -95,11 +102,10 @@ FAIRSPEED_HOST_DEVICE inline Ray ray_through(const Scene& scene, int x, int y) {
   return ray;
 }
 
-/// `corner(x, y, z)` is the voxel at that corner of the cell, each 0 or 1.
-template <class Corner>
-FAIRSPEED_HOST_DEVICE inline float trilinear(const Triple& fraction, Corner corner) {
+/// `edge(y, z)` is the value on that one of a cell's edges along x, each 0 or 1.
+template <class OnEdge>
+FAIRSPEED_HOST_DEVICE inline float across_edges(const Triple& fraction, OnEdge edge) {
   const auto mix = [](float from, float to, float part) { return from + part * (to - from); };
-  const auto edge = [&](int y, int z) { return mix(corner(0, y, z), corner(1, y, z), fraction[0]); };
   return mix(mix(edge(0, 0), edge(1, 0), fraction[1]), mix(edge(0, 1), edge(1, 1), fraction[1]), fraction[2]);
 }
 
@@ -117,9 +123,11 @@ FAIRSPEED_HOST_DEVICE inline Colour cast_ray(const Scene& scene, int x, int y) {
       cell[a] = static_cast<int>(floorf(at));
       fraction[a] = at - static_cast<float>(cell[a]);
     }
-    const float place = (kKnots - 1) * trilinear(fraction, [&](int dx, int dy, int dz) {
-                          return scene.voxel(cell[0] + dx, cell[1] + dy, cell[2] + dz);
-                        });
+    const float place =
+        (kKnots - 1) * across_edges(fraction, [&](int dy, int dz) {
+          const float start = scene.voxel(cell[0], cell[1] + dy, cell[2] + dz);
+          return start + fraction[0] * (scene.voxel(cell[0] + 1, cell[1] + dy, cell[2] + dz) - start);
+        });
     const int knot = static_cast<int>(place);
     const Colour sample = scene.transfer[knot].plus(place - static_cast<float>(knot), scene.slope(knot));
     light = light.plus(transmittance, sample);
