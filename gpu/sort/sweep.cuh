@@ -6,6 +6,7 @@
 // Tiles are therefore large, and a block reads the counts of several earlier ones at once.
 #pragma once
 
+#include "gpu/runtime/prefetch.cuh"
 #include "gpu/sort/census.cuh"
 #include "gpu/sort/records.cuh"
 
@@ -157,17 +158,9 @@ __device__ void read_tile(typename T::Record (&records)[T::kItems], From from, I
   }
 }
 
-/// The block starts to bring these bytes into L2.
-__device__ inline void fetch(const void* start, int bytes) {
-  constexpr int kLineBytes = 128;
-  for (int i = threadIdx.x * kLineBytes; i < bytes; i += blockDim.x * kLineBytes) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<const char*>(start) + i));
-  }
-}
-
 template <class Record>
 __device__ void fetch(const Record* from, Index begin, int count) {
-  fetch(from + begin, count * sizeof(Record));
+  cuda::prefetch(from + begin, count);
 }
 __device__ inline void fetch(WidePairs from, Index begin, int count) {
   fetch(from.keys, begin, count);
