@@ -258,8 +258,9 @@ Plan plan_for(const Lbm& problem, Index threads) {
   // An odd number of lines, so that rows spread over the sets of a cache.
   const Index stride = (ceil_div(problem.n + 2, kLineFloats) | 1) * kLineFloats;
   const Index row_bytes = kDirections * stride * Index{sizeof(float)};
-  // A ring holds two planes on average.
-  const Index rows = level2_bytes() * 2 / 3 / (2 * row_bytes);
+  // A ring holds two planes on average. Rings that spill a little from L2 cost less than more trips to
+  // memory.
+  const Index rows = level2_bytes() * 9 / 8 / (2 * row_bytes);
   return {.diamonds = Diamonds::fitting(problem.n, problem.steps, rows, threads),
           .stride = stride,
           .omega = static_cast<float>(problem.omega()),
