@@ -123,7 +123,8 @@ __device__ void write(const S (&sums)[kCount], Patch<S>& patch, S* c, const Size
         patch.write(c, sizes, top, task.first_column + left);
       }
     } else {
-      // Neighbouring lanes swap pairs, so that each has four entries in a row. That halves the requests to L2.
+      // Neighbouring lanes swap pairs, so that each has four entries in a row. That halves the requests to
+      // L2.
       const Index row = top + threadIdx.x % 32 / 4;
       const bool odd = threadIdx.x % 2 == 1;
       const int first = odd ? own + 6 : own;

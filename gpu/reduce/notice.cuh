@@ -35,7 +35,9 @@ struct alignas(16) Notice {
 
   __device__ Notice peek() const {
     Notice seen;
-    asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];" : "=l"(seen.halves[0]), "=l"(seen.halves[1]) : "l"(this));
+    asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
+                 : "=l"(seen.halves[0]), "=l"(seen.halves[1])
+                 : "l"(this));
     return seen;
   }
 };

@@ -1,6 +1,6 @@
 // A sum is limited by the bytes in flight from memory, so each thread asks for several 16-byte vectors before
-// it adds any. Blocks are short and start in order, which keeps the whole card on neighbouring pages of memory
-// and lets the faster multiprocessors take more. One last block adds up the others' sums as they come.
+// it adds any. Blocks are short and start in order, which keeps the whole card on neighbouring pages of
+// memory and lets the faster multiprocessors take more. One last block adds up the others' sums as they come.
 #include "common/core/typed_contender.hpp"
 #include "gpu/reduce/grid_sum.cuh"
 #include "gpu/reduce/notice.cuh"
@@ -67,8 +67,8 @@ __device__ S add_earlier(const Notice* notices, std::uint32_t stamp) {
 
 /// A block takes `length` elements. The last takes what is left, which may be none.
 template <class T>
-__global__ void __launch_bounds__(kThreads, 3)
-    add_runs(const T* __restrict__ x, Index n, Index length, Notice* notices, std::uint32_t stamp, T* result) {
+__global__ void __launch_bounds__(kThreads, 3) add_runs(const T* __restrict__ x, Index n, Index length,
+                                                        Notice* notices, std::uint32_t stamp, T* result) {
   const Index first = blockIdx.x * length;
   const bool is_last = blockIdx.x == gridDim.x - 1;
   Total<T> sum = add_run(x + first, min(length, n - first));
@@ -91,7 +91,8 @@ class Tuned {
 
   void run(const Reduce& problem, const Reduce::Buffers& buffers, Context& context) {
     add_runs<T><<<notices_.size(), kThreads, 0, cuda::stream(context)>>>(
-        buffers.x.as<T>().data(), problem.n, length_, notices_.data(), notices_.next_stamp(), buffers.sum.as<T>().data());
+        buffers.x.as<T>().data(), problem.n, length_, notices_.data(), notices_.next_stamp(),
+        buffers.sum.as<T>().data());
   }
 
  private:

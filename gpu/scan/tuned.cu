@@ -120,11 +120,13 @@ template <class T>
 class Tuned {
  public:
   Tuned(const Scan& problem, const Scan::Buffers& /*constants*/, Context& context)
-      : notices_(ceil_div(problem.n, kTile<T>), context), ahead_(round_up(cuda::prefetch_bytes() / sizeof(T), kTile<T>)) {}
+      : notices_(ceil_div(problem.n, kTile<T>), context),
+        ahead_(round_up(cuda::prefetch_bytes() / sizeof(T), kTile<T>)) {}
 
   void run(const Scan& problem, const Scan::Buffers& buffers, Context& context) {
     scan_tiles<T><<<notices_.size(), kThreads, 0, cuda::stream(context)>>>(
-        buffers.x.as<T>().data(), problem.n, buffers.sums.as<T>().data(), {notices_.data(), notices_.next_stamp()}, ahead_);
+        buffers.x.as<T>().data(), problem.n, buffers.sums.as<T>().data(),
+        {notices_.data(), notices_.next_stamp()}, ahead_);
   }
 
  private:

@@ -48,8 +48,7 @@ __global__ void __launch_bounds__(kTileThreads, 2)
 #pragma unroll
     for (int i = 0; i < kTileItems; ++i) {
       const Word place = index.order.place(own[i]);
-      const std::uint32_t zone =
-          index.table.leaf(place).part(place) >> deal.zone_bits;
+      const std::uint32_t zone = index.table.leaf(place).part(place) >> deal.zone_bits;
       slots[i] = zone << 16 | atomicAdd(&counts[zone], 1);
     }
   }
@@ -65,8 +64,7 @@ __global__ void __launch_bounds__(kTileThreads, 2)
   if (!is_dealt) {
     constexpr int kLength = kWarp * kTileItems;
     const Index first = begin + threadIdx.x / kWarp * kLength;
-    search_run<kTileThreads>(index, queries + first, std::min<Index>(kLength, count - first),
-                                     rank + first);
+    search_run<kTileThreads>(index, queries + first, std::min<Index>(kLength, count - first), rank + first);
     return;
   }
 
@@ -144,8 +142,7 @@ class Zones {
     const Deal<Word> deal{zone_bits_, tiles, queries_.data(), slots_.data(),
                           reinterpret_cast<std::uint16_t (*)[kMostZones + 1]>(starts_.data())};
     deal_tiles<<<tiles, kTileThreads, 0, stream>>>(index, queries, count, deal, rank);
-    search_zones
-        <<<dim3(ceil_div(tiles, kThreads / kWarp), zones_), kThreads, 0, stream>>>(index, deal, rank);
+    search_zones<<<dim3(ceil_div(tiles, kThreads / kWarp), zones_), kThreads, 0, stream>>>(index, deal, rank);
     restore_order<<<tiles, kTileThreads, 0, stream>>>(deal, rank);
   }
 
