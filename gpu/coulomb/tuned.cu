@@ -75,10 +75,10 @@ class Tuned {
   /// Columns are as tall as leaves the card several blocks on each multiprocessor.
   Tuned(const Coulomb& problem, const Coulomb::Buffers& /*constants*/, Context& /*context*/) {
     const Index least = kResident / 2 * cuda::attribute(cudaDevAttrMultiProcessorCount);
-    for (const auto& [kernel, planes] :
-         {std::pair{&sum_columns<4>, 16}, {&sum_columns<2>, 8}, {&sum_columns<1>, 4}}) {
-      kernel_ = kernel;
-      blocks_ = dim3(ceil_div(problem.n * problem.n, kThreads), ceil_div(problem.planes, planes));
+    void (*const kernels[])(Field) = {sum_columns<4>, sum_columns<2>, sum_columns<1>};
+    for (int halvings = 0; halvings < 3; ++halvings) {
+      kernel_ = kernels[halvings];
+      blocks_ = dim3(ceil_div(problem.n * problem.n, kThreads), ceil_div(problem.planes, 16 >> halvings));
       if (Index{blocks_.x} * blocks_.y >= least) break;
     }
   }
