@@ -25,11 +25,15 @@ struct Tile {
   static constexpr int kResident = kBlocksPerSm;
   static constexpr int kWarps = kThreads / kWarp;
   static constexpr int kKeys = kThreads * kItems;
-  static_assert(kThreads >= kDigits);
+  static constexpr int kMeanRun = kKeys / kDigits;
+  /// Shorter runs would leave most of a warp idle; see `write_runs`.
+  static constexpr bool kWritesRuns = kMeanRun >= kWarp;
+  static_assert(kThreads >= kDigits && kKeys < 1 << 16);
 
   alignas(Record) std::uint32_t records[kKeys * kRecordWords<Record>];
   std::uint32_t slots[kWarps][kDigits];  ///< Each warp's counts, and then its next slot for each digit.
   std::uint32_t offsets[kDigits];        ///< From a digit's slots to its positions in the output.
+  std::uint32_t runs[kDigits];           ///< Each digit's first slot, and its count in the upper half.
   std::uint32_t warp_totals[kDigits / kWarp];
   std::uint32_t index;
 
@@ -41,7 +45,7 @@ struct Tile {
 constexpr std::uint32_t kRunningTotal = 1u << 31;
 static_assert(Sort::kMostKeys <= kRunningTotal);
 /// Earlier tiles whose words are read at once, since each read takes as long as many tiles take to start.
-constexpr int kWindow = 4;
+constexpr int kWindow = 8;
 /// Prefetched tiles take up this share of L2. More would push out the lines that are half written.
 constexpr int kPrefetchOneIn = 8;
 
@@ -167,8 +171,32 @@ __device__ inline void fetch(WidePairs from, Index begin, int count) {
   fetch(from.payload, begin, count);
 }
 
+/// A warp writes a digit's run from the start of its first sector, so that only its two ends are parts of
+/// one.
+template <class T, class To>
+__device__ void write_runs(T& tile, To to) {
+  constexpr int kSector = 32 / sizeof(std::uint32_t);
+  constexpr int kUsualSteps = ceil_div(T::kMeanRun + 20, kWarp);
+#pragma unroll 4
+  for (int digit = threadIdx.x / kWarp; digit < kDigits; digit += T::kWarps) {
+    const int first_slot = tile.runs[digit] & 0xffff;
+    const int count = tile.runs[digit] >> 16;
+    const std::uint32_t start = tile.offsets[digit] + first_slot;
+    const auto write = [&](int i) { store(record_at(tile.sorted(), first_slot + i), to, start + i); };
+    int i = static_cast<int>(threadIdx.x % kWarp - start % kSector);
+#pragma unroll
+    for (int step = 0; step < kUsualSteps; ++step, i += kWarp) {
+      if (static_cast<unsigned>(i) < count) write(i);
+    }
+#pragma unroll 1
+    for (; i < count; i += kWarp) write(i);
+  }
+}
+
+/// With a long run, one warp would keep the others waiting, so they then share the slots evenly.
 template <bool kFull, class T, class P, class To>
-__device__ void write_tile(T& tile, int size, const P& pass, To to) {
+__device__ void write_tile(T& tile, int size, bool has_long_run, const P& pass, To to) {
+  if (kFull && T::kWritesRuns && !has_long_run) return write_runs(tile, to);
 #pragma unroll(kFull ? T::kItems : 1)
   for (int i = 0; i < T::kItems; ++i) {
     const int slot = i * T::kThreads + threadIdx.x;
@@ -194,13 +222,6 @@ __device__ void sort_tile(T& tile, const P& pass, unsigned places) {
   } else {
     read_tile<kFull, T>(records, previous, begin, size);
   }
-  std::uint32_t* const slots = tile.slots[threadIdx.x / kWarp];
-#pragma unroll
-  for (const Record& record : records) atomicAdd(&slots[pass.digit(record, pass.place)], 1);
-  __syncthreads();
-
-  std::uint32_t* const own_words = pass.published + Index{index} * kDigits;
-  const DigitRun run = assign_slots(tile, own_words);
   if (const Index later = begin + Index{pass.tiles_ahead} * T::kKeys; later + T::kKeys <= pass.n) {
     if (is_first) {
       const auto [keys, payload] = pass.input.columns;
@@ -210,6 +231,13 @@ __device__ void sort_tile(T& tile, const P& pass, unsigned places) {
       fetch(previous, later, T::kKeys);
     }
   }
+  std::uint32_t* const slots = tile.slots[threadIdx.x / kWarp];
+#pragma unroll
+  for (const Record& record : records) atomicAdd(&slots[pass.digit(record, pass.place)], 1);
+  __syncthreads();
+
+  std::uint32_t* const own_words = pass.published + Index{index} * kDigits;
+  const DigitRun run = assign_slots(tile, own_words);
   // Hidden from the compiler, which would otherwise keep every digit in a register.
   int place = pass.place;
   asm volatile("" : "+r"(place));
@@ -229,13 +257,15 @@ __device__ void sort_tile(T& tile, const P& pass, unsigned places) {
     const std::uint32_t earlier = look_back(pass.published + digit, index);
     if (kFull) publish(own_words + digit, kRunningTotal | (earlier + run.count));
     tile.offsets[digit] = start + earlier - run.first_slot;
+    tile.runs[digit] = run.first_slot | run.count << 16;
   }
-  __syncthreads();
+  const bool has_long_run = __syncthreads_or(run.count > 4 * T::kMeanRun);
 
   if (passes_after == 0) {
-    write_tile<kFull>(tile, size, pass, pass.output);
+    write_tile<kFull>(tile, size, has_long_run, pass, pass.output);
   } else {
-    write_tile<kFull>(tile, size, pass, records_at<Record>(pass.spare[passes_after % 2], pass.n));
+    write_tile<kFull>(tile, size, has_long_run, pass,
+                      records_at<Record>(pass.spare[passes_after % 2], pass.n));
   }
 }
 

@@ -22,17 +22,15 @@ namespace {
 /// Large tiles are as large as two resident blocks' registers allow. Small ones fit in any card's shared
 /// memory.
 template <class Record>
-constexpr int kLargeItems = 24;
+constexpr int kLargeItems = 28;
 template <>
-constexpr int kLargeItems<uint2> = 16;
+constexpr int kLargeItems<uint2> = 18;
 template <>
 constexpr int kLargeItems<Wide> = 12;
 template <>
 constexpr int kLargeItems<WidePair> = 10;
 template <class Record>
 using LargeTile = Tile<Record, 512, kLargeItems<Record>, 2>;
-/// Narrow pairs gain more from longer runs than they lose without a second block.
-using HugeTile = Tile<uint2, 1024, 18, 1>;
 template <class Record>
 using SmallTile = Tile<Record, 256, 8, 4>;
 
@@ -115,15 +113,10 @@ class RadixSort {
   }
 
   Kernel choose_kernel() const {
-    const auto suits = [&](const Kernel& kernel, Index waves) {
-      return kernel.shared_bytes <= cuda::attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) &&
-             n_ >= waves * kernel.keys * multiprocessors();
-    };
-    if constexpr (std::is_same_v<Record, uint2>) {
-      if (const Kernel huge = kernel_for<HugeTile>(); suits(huge, 4)) return huge;
-    }
     const Kernel large = kernel_for<LargeTile<Record>>();
-    return suits(large, 1) ? large : kernel_for<SmallTile<Record>>();
+    const bool fits = large.shared_bytes <= cuda::attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+    const bool fills_card = n_ >= Index{large.keys} * multiprocessors();
+    return fits && fills_card ? large : kernel_for<SmallTile<Record>>();
   }
 
   std::uint32_t* published(int place) const { return words_.data() + place * table_words_; }

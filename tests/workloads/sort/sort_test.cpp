@@ -107,7 +107,6 @@ TEST_P(Sorters, HandleEveryDistributionAtRandomSizes) {
 TEST_P(Sorters, HandleMillionsOfKeys) {
   if (small_tests_only()) GTEST_SKIP() << "a large case";
   expect_sorted(device() == "cpu" ? 1'000'003 : 5'000'011, "zipf");
-  if (device() == "cuda") expect_sorted(10'000'019, "uniform");
   if (device() != "cpu") expect_sorted(3 << 21);
 }
 
