@@ -7,7 +7,6 @@
 
 #include "common/core/typed_contender.hpp"
 #include "gpu/runtime/cuda.hpp"
-#include "gpu/runtime/prefetch.cuh"
 #include "workloads/raycast/kernels/march.hpp"
 
 namespace fairspeed::raycast {
@@ -28,8 +27,6 @@ struct Warp {
   static constexpr unsigned kAll = 0xffffffff;
 
   __device__ static bool any(bool holds) { return __any_sync(kAll, holds); }
-
-  __device__ static void prefetch(const Edge* edge) { cuda::prefetch_line(edge); }
 
   __device__ static float least(float k) {
 #if __CUDA_ARCH__ >= 800

@@ -3,16 +3,12 @@
 
 namespace fairspeed::cuda {
 
-__device__ inline void prefetch_line(const void* line) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(line));
-}
-
 /// The threads of a block share the work.
 template <class T>
 __device__ void prefetch(const T* first, int count) {
   constexpr int kLineBytes = 128;
   for (int i = threadIdx.x * kLineBytes; i < count * int{sizeof(T)}; i += blockDim.x * kLineBytes)
-    prefetch_line(reinterpret_cast<const char*>(first) + i);
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(reinterpret_cast<const char*>(first) + i));
 }
 
 }  // namespace fairspeed::cuda

@@ -111,7 +111,6 @@ TEST_P(Casters, HandleUnevenSpacing) {
 struct Alone {
   static bool any(bool holds) { return holds; }
   static float least(float k) { return k; }
-  static void prefetch(const Edge* /*edge*/) {}
 };
 
 TEST(Raycast, TheGpusMarchIsRightOnTheHost) {

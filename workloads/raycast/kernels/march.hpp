@@ -58,16 +58,11 @@ class BrickRay {
     return ceilf(k);
   }
 
-  /// The first edge of the cell, or one of zeros in an empty brick, or if not `wanted`. It has no branch, so
-  /// the loads of several samples overlap.
-  FAIRSPEED_HOST_DEVICE const Edge* edges(const Place& place, bool wanted) const {
+  /// 0 in an empty brick, or if not `wanted`. It has no branch, so the loads of several calls overlap.
+  FAIRSPEED_HOST_DEVICE float field(const Place& place, bool wanted) const {
     const auto within = [&](int axis) { return place.cell[axis] & (Bricks::kCells - 1); };
     const int offset = place.entry + (within(2) * Bricks::kRow + within(1)) * Bricks::kCells + within(0);
-    return bricks_.edges + (wanted && place.entry >= 0 ? offset : 0);
-  }
-
-  FAIRSPEED_HOST_DEVICE float field(const Place& place, bool wanted) const {
-    const Edge* first = edges(place, wanted);
+    const Edge* first = bricks_.edges + (wanted && place.entry >= 0 ? offset : 0);
     return across_edges(place.fraction, [&](int y, int z) {
       const Edge edge = first[(z * Bricks::kRow + y) * Bricks::kCells];
       return edge.start + place.fraction[0] * edge.rise;
@@ -104,7 +99,6 @@ FAIRSPEED_HOST_DEVICE Colour march(const Bricks& bricks, Segments segments, cons
           (kKnots - 1) * walker.field(i == 0 ? place : walker.locate(k + static_cast<float>(i)), live);
       most = fmaxf(most, values[i]);
     }
-    Packet::prefetch(walker.edges(walker.locate(k + 3 * kBatch), live));
     k += kBatch;
     place = walker.locate(k);
     if (!Packet::any(most > segments.last_clear_knot)) continue;
