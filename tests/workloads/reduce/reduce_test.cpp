@@ -24,7 +24,8 @@ TEST_P(Reductions, HandleSizesAroundVectorsAndTiles) {
 
 TEST_P(Reductions, HandleMoreTilesThanBlocks) {
   if (small_tests_only()) GTEST_SKIP() << "a large case";
-  expect_sizes_added("reduce", GetParam(), {GetParam() == "cpu" ? 1'000'003 : 70'000'003});
+  expect_sizes_added("reduce", GetParam(), {GetParam() == "cpu" ? 1'000'003 : 20'000'003});
+  if (GetParam() == "cuda") expect_sizes_added("reduce", GetParam(), {70'000'003});
 }
 
 TEST_P(Reductions, HandleAwkwardFiles) { expect_awkward_files_added("reduce", GetParam()); }

@@ -23,12 +23,12 @@ INSTANTIATE_TEST_SUITE_P(CudaSaxpy, Sums, testing::Values("cuda"));
 INSTANTIATE_TEST_SUITE_P(OpenclSaxpy, Sums, testing::Values("opencl"));
 
 TEST_P(Sums, HandleSizesAroundVectorsAndBlocks) {
-  for (const Index n : {1, 2, 3, 4, 5, 63, 64, 65, 2047, 2048, 2049, 4099}) expect_size(n);
+  for (const Index n : {1, 2, 3, 4, 5, 63, 64, 65, 1023, 1024, 1025, 2047, 2048, 2049, 4099}) expect_size(n);
 }
 
 TEST_P(Sums, HandleSizesAroundTasks) {
   if (small_tests_only()) GTEST_SKIP() << "a large case";
-  for (const Index n : {1 << 18, (1 << 18) + 1, 3'000'003}) expect_size(n);
+  for (const Index n : {1 << 18, (1 << 18) + 1, 1'000'003, 3'000'003}) expect_size(n);
 }
 
 TEST(Saxpy, RejectsOneElementThatIsSlightlyOffOrNan) {
