@@ -150,7 +150,6 @@ TEST_P(TypedContenders, HandleEveryTypeAndDistribution) {
   }
 }
 
-// A bucket's offsets cannot tell these keys from their neighbours.
 /// An H100 takes these by zones, except for the last tile, and for tiles of queries that lie close together.
 TEST(CudaSearchZones, HandleManyQueriesOfATableThatOutgrowsTheCache) {
   FAIRSPEED_SKIP_WITHOUT("cuda");
@@ -171,6 +170,7 @@ TEST(CudaSearchZones, HandleManyQueriesOfATableThatOutgrowsTheCache) {
                   "cuda");
 }
 
+// A bucket's offsets cannot tell these keys from their neighbours.
 TEST_P(TypedContenders, HandleWideKeysThatDifferOnlyInTheirLastBits) {
   std::vector<std::int64_t> keys(6000);
   for (Index i = 0; i < std::ssize(keys); ++i)
