@@ -27,6 +27,7 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr hn::ScalableTag<float> kFloats;
+constexpr hn::RebindToSigned<decltype(kFloats)> kIntegers;
 using Vector = hn::Vec<decltype(kFloats)>;
 constexpr Index kLanes = hn::MaxLanes(kFloats);
 
@@ -105,21 +106,20 @@ class TileFilter {
 
  private:
   void load(Sums* row, Index y) const {
-    const hn::RebindToSigned<decltype(kFloats)> integers;
     float pixels[kSpan + 2 * kMargin];
     const Index start = left_ - 2 * radius_;
     const Index count = run_ * kLanes + 2 * radius_;
     conv::copy_clamped(problem_, buffers_.image.data(), start, y, count, pixels);
-    const auto starts = hn::Mul(hn::Iota(integers, 0), hn::Set(integers, static_cast<std::int32_t>(run_)));
+    const auto starts = hn::Mul(hn::Iota(kIntegers, 0), hn::Set(kIntegers, static_cast<std::int32_t>(run_)));
     for (Index x = -radius_; x < run_ + radius_; ++x) {
       const Vector value = hn::GatherIndex(kFloats, pixels + radius_ + x, starts);
       row[x] = {hn::Mul(value, hn::Set(kFloats, scale_)), hn::Zero(kFloats), hn::Zero(kFloats)};
     }
   }
 
-  /// Weighs `other` against the band's rows from `first` to `last`. It is `below` rows under the band's top.
-  static HWY_INLINE void weigh(Sums* band, int first, int last, const float* nearness, int below,
-                               Sums& other) {
+  /// Weighs the vector at `x` in row `below` against the band's rows from `first` to `last`.
+  HWY_INLINE void weigh(Sums* band, int first, int last, const float* nearness, int below, Index x) {
+    Sums& other = rows_[below][x];
     auto [value, pull, total] = other;
 #pragma GCC unroll 4
     for (int i = 0; i < kBand; ++i) {
@@ -159,19 +159,17 @@ class TileFilter {
       const float* nearness = nearness_[std::abs(dx)];
       if (radius < kBand - 1) {
         for (int below = least_dy; below < kBand + radius; ++below) {
-          weigh(band, below - radius, below - least_dy, nearness, below, rows_[below][x + dx]);
+          weigh(band, below - radius, below - least_dy, nearness, below, x + dx);
         }
         continue;
       }
       // The same, with no branch: rows that the top of the band reaches, that all of it does, and the bottom.
 #pragma GCC unroll 4
-      for (int last = 0; last < kBand - 1; ++last)
-        weigh(band, 0, last, nearness, least_dy + last, rows_[least_dy + last][x + dx]);
+      for (int last = 0; last < kBand - 1; ++last) weigh(band, 0, last, nearness, least_dy + last, x + dx);
       for (int below = least_dy + kBand - 1; below <= radius; ++below)
-        weigh(band, 0, kBand, nearness, below, rows_[below][x + dx]);
+        weigh(band, 0, kBand, nearness, below, x + dx);
 #pragma GCC unroll 4
-      for (int first = 1; first < kBand; ++first)
-        weigh(band, first, kBand, nearness, radius + first, rows_[radius + first][x + dx]);
+      for (int first = 1; first < kBand; ++first) weigh(band, first, kBand, nearness, radius + first, x + dx);
     }
     for (int i = 0; i < kBand; ++i) {
       Sums& own = rows_[i][x];
@@ -183,9 +181,8 @@ class TileFilter {
   /// Adds the sums in a run's margin to those of the run `lanes` further on. What that brings to the first
   /// and the last lane is of no use, and lies outside the tile.
   static HWY_INLINE void hand_over(const Sums& margin, int lanes, Sums& to) {
-    const hn::RebindToSigned<decltype(kFloats)> integers;
     const auto from =
-        hn::IndicesFromVec(kFloats, hn::And(hn::Iota(integers, -lanes), hn::Set(integers, kLanes - 1)));
+        hn::IndicesFromVec(kFloats, hn::And(hn::Iota(kIntegers, -lanes), hn::Set(kIntegers, kLanes - 1)));
     to.pull = hn::Add(to.pull, hn::TableLookupLanes(margin.pull, from));
     to.total = hn::Add(to.total, hn::TableLookupLanes(margin.total, from));
   }
@@ -202,10 +199,9 @@ class TileFilter {
       hn::Store(hn::Div(row[x].pull, hn::MulAdd(row[x].total, scale, scale)), kFloats, changes + x * kLanes);
     const float* HWY_RESTRICT image = &buffers_.image[y * problem_.width + left_];
     float* HWY_RESTRICT filtered = &buffers_.filtered[y * problem_.width + left_];
-    const hn::RebindToSigned<decltype(kFloats)> integers;
     Index x = 0;
     for (; x + kLanes <= width_; x += kLanes) {
-      const Vector change = hn::GatherIndex(kFloats, changes, hn::LoadU(integers, places_ + x));
+      const Vector change = hn::GatherIndex(kFloats, changes, hn::LoadU(kIntegers, places_ + x));
       hn::StoreU(hn::Add(hn::LoadU(kFloats, image + x), change), kFloats, filtered + x);
     }
     for (; x < width_; ++x) filtered[x] = image[x] + changes[places_[x]];

@@ -24,7 +24,7 @@ HWY_INLINE Floats polynomial(Floats x, float leading, Rest... rest) {
   return sum;
 }
 
-/// For |x| < 125.
+/// For |x| < 125, or with AVX-512 for any x.
 HWY_INLINE Floats exp2(Floats x) {
 #if HWY_TARGET == HWY_AVX3
   // One instruction takes the fraction, and one scales by the whole part.
