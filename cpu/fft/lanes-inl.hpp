@@ -9,19 +9,22 @@
 
 #include <hwy/highway.h>
 
-#include <bit>
 #include <complex>
 #include <numbers>
 
 #include "cpu/runtime/cache_line.hpp"
+#include "cpu/runtime/transpose-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace fairspeed::fft::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+using cpu::HWY_NAMESPACE::transpose;
+using cpu::HWY_NAMESPACE::unzip;
+
 template <class T>
-using Tag = hn::CappedTag<T, kLineBytes / sizeof(T)>;
+using Tag = cpu::HWY_NAMESPACE::LineTag<T>;
 template <class T>
 using Vector = hn::Vec<Tag<T>>;
 template <class T>
@@ -100,34 +103,6 @@ HWY_INLINE void butterfly(Points<T>* v) {
       }
     }
   }
-}
-
-/// Moves the even elements of kCount vectors before the odd ones, kRounds times. Each round rotates the bits
-/// of an element's index by one place, so log2(columns) rounds transpose a matrix.
-template <class T, int kCount, int kRounds>
-HWY_INLINE void unzip(Vector<T>* v) {
-  if constexpr (kRounds > 0) {
-    Vector<T> next[kCount];
-#pragma GCC unroll 8
-    for (int i = 0; i < kCount / 2; ++i) {
-      next[i] = hn::ConcatEven(Tag<T>(), v[2 * i + 1], v[2 * i]);
-      next[kCount / 2 + i] = hn::ConcatOdd(Tag<T>(), v[2 * i + 1], v[2 * i]);
-    }
-#pragma GCC unroll 16
-    for (int i = 0; i < kCount; ++i) v[i] = next[i];
-    unzip<T, kCount, kRounds - 1>(v);
-  }
-}
-
-/// Unzips the vectors at from[0], from[from_stride], ... into to[0], to[to_stride], ...
-template <int kCount, int kColumns, class T>
-HWY_INLINE void transpose(const T* from, Index from_stride, T* to, Index to_stride) {
-  Vector<T> v[kCount];
-#pragma GCC unroll 16
-  for (int i = 0; i < kCount; ++i) v[i] = hn::LoadU(Tag<T>(), from + i * from_stride);
-  unzip<T, kCount, std::countr_zero(unsigned{kColumns})>(v);
-#pragma GCC unroll 16
-  for (int i = 0; i < kCount; ++i) hn::StoreU(v[i], Tag<T>(), to + i * to_stride);
 }
 
 /// The place to which `store_points` writes a lane: the order that needs no shuffle across 128-bit blocks.
