@@ -3,8 +3,7 @@
 // Two pixels give each other the same weight, so it is computed once, by the upper or left one, which adds to
 // the sums of both. Each lane has a run of columns, so a vector's neighbours are whole, aligned vectors. The
 // sums of a few rows stay in registers, and each update of a neighbour's sums in memory serves all of those
-// rows. Both Gaussians fold into one power of 2, a polynomial that is as accurate as a GPU's instruction.
-// Tasks are tiles with a margin, and share nothing.
+// rows. Tasks are tiles with a margin, and share nothing.
 #include <algorithm>
 
 #include "common/core/typed_contender.hpp"
@@ -18,17 +17,16 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "cpu/runtime/exp2-inl.hpp"
+#include "cpu/bilateral/weights-inl.hpp"
+#include "cpu/runtime/transpose-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace fairspeed::bilateral::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
+using cpu::HWY_NAMESPACE::transpose;
 
-constexpr hn::ScalableTag<float> kFloats;
 constexpr hn::RebindToSigned<decltype(kFloats)> kIntegers;
-using Vector = hn::Vec<decltype(kFloats)>;
 constexpr Index kLanes = hn::MaxLanes(kFloats);
 
 /// Rows whose sums stay in registers, at three vectors each.
@@ -41,26 +39,8 @@ constexpr Index kMargin = Bilateral::kLargestRadius;
 constexpr Index kTallestTile = 256;
 constexpr Index kTilesPerThread = 8;
 
-/// Subnormal products would be slow. AVX-512 takes any power, so there they are flushed to zero while this
-/// lives, as a GPU's are. Elsewhere no weight is below 2^-64.
-class Weights {
- public:
-#if HWY_TARGET == HWY_AVX3
-  Weights() { _mm_setcsr(before_ | _MM_FLUSH_ZERO_ON); }
-  ~Weights() { _mm_setcsr(before_); }
-  Weights(const Weights&) = delete;
-  Weights& operator=(const Weights&) = delete;
-
-  static HWY_INLINE Vector of(Vector exponent) { return cpu::HWY_NAMESPACE::exp2(exponent); }
-
- private:
-  unsigned before_ = _mm_getcsr();
-#else
-  static HWY_INLINE Vector of(Vector exponent) {
-    return cpu::HWY_NAMESPACE::exp2(hn::Max(exponent, hn::Set(kFloats, -64)));
-  }
-#endif
-};
+/// By dx and dy.
+using Taps = Tap[Bilateral::kLargestRadius + 1][Bilateral::kLargestRadius + 1];
 
 struct Sums {
   Vector value;  ///< Brightness is scaled, to save each pair a multiplication.
@@ -74,22 +54,17 @@ using Row = Sums[kSpan / kLanes + 2 * kMargin];
 class TileFilter {
  public:
   /// For the columns [left, right).
-  TileFilter(const Bilateral& problem, const Bilateral::Buffers& buffers, Index left, Index right)
+  TileFilter(const Bilateral& problem, const Bilateral::Buffers& buffers, const Taps& taps, Index left,
+             Index right)
       : problem_(problem),
         buffers_(buffers),
+        taps_(taps),
         left_(left),
         width_(right - left),
         radius_(static_cast<int>(problem.radius)),
-        run_(std::max<Index>(ceil_div(width_ + 2 * radius_, kLanes), radius_)) {
-    const Falloff falloff = problem.falloff(2);
-    scale_ = std::sqrt(-falloff.range);
-    for (int dx = 0; dx <= radius_; ++dx) {
-      for (int dy = 0; dy <= radius_; ++dy)
-        nearness_[dx][dy] = falloff.space * static_cast<float>(dx * dx + dy * dy);
-    }
+        run_(std::max<Index>(ceil_div(width_ + 2 * radius_, kLanes), radius_)),
+        scale_(std::sqrt(-problem.falloff(2).range)) {
     for (int i = 0; i < kBand + radius_; ++i) rows_[i] = ring_[i] + kMargin;
-    for (Index x = 0; x < width_; ++x)
-      places_[x] = static_cast<std::int32_t>((x + radius_) % run_ * kLanes + (x + radius_) / run_);
   }
 
   void filter(Index top, Index bottom) {
@@ -106,27 +81,30 @@ class TileFilter {
 
  private:
   void load(Sums* row, Index y) const {
-    float pixels[kSpan + 2 * kMargin];
-    const Index start = left_ - 2 * radius_;
+    float pixels[kSpan + 2 * kMargin + kLanes];
     const Index count = run_ * kLanes + 2 * radius_;
-    conv::copy_clamped(problem_, buffers_.image.data(), start, y, count, pixels);
-    const auto starts = hn::Mul(hn::Iota(kIntegers, 0), hn::Set(kIntegers, static_cast<std::int32_t>(run_)));
-    for (Index x = -radius_; x < run_ + radius_; ++x) {
-      const Vector value = hn::GatherIndex(kFloats, pixels + radius_ + x, starts);
-      row[x] = {hn::Mul(value, hn::Set(kFloats, scale_)), hn::Zero(kFloats), hn::Zero(kFloats)};
+    conv::copy_clamped(problem_, buffers_.image.data(), left_ - 2 * radius_, y, count, pixels);
+    std::fill_n(pixels + count, kLanes, 0.0f);
+    const Index vectors = run_ + 2 * radius_;
+    for (Index first = 0; first < vectors; first += kLanes) {
+      HWY_ALIGN float values[kLanes][kLanes];
+      transpose<kLanes, kLanes>(pixels + first, run_, values[0], kLanes);
+      for (Index i = 0; i < std::min(kLanes, vectors - first); ++i) {
+        row[first + i - radius_] = {hn::Mul(hn::Load(kFloats, values[i]), hn::Set(kFloats, scale_)),
+                                    hn::Zero(kFloats), hn::Zero(kFloats)};
+      }
     }
   }
 
   /// Weighs the vector at `x` in row `below` against the band's rows from `first` to `last`.
-  HWY_INLINE void weigh(Sums* band, int first, int last, const float* nearness, int below, Index x) {
+  HWY_INLINE void weigh(Sums* band, int first, int last, const Tap* taps, int below, Index x) {
     Sums& other = rows_[below][x];
     auto [value, pull, total] = other;
 #pragma GCC unroll 4
     for (int i = 0; i < kBand; ++i) {
       if (i < first || i > last) continue;
       const Vector difference = hn::Sub(value, band[i].value);
-      const Vector weight =
-          Weights::of(hn::NegMulAdd(difference, difference, hn::Set(kFloats, nearness[below - i])));
+      const Vector weight = taps[below - i].weight(difference);
       band[i].pull = hn::MulAdd(weight, difference, band[i].pull);
       band[i].total = hn::Add(band[i].total, weight);
       pull = hn::NegMulAdd(weight, difference, pull);
@@ -138,7 +116,7 @@ class TileFilter {
 
   /// Meanwhile it fetches the lines that the next band will load, and that this one will write.
   void weigh_band(Index y) {
-    [[maybe_unused]] const Weights weights;
+    [[maybe_unused]] const NoSubnormals guard;
     for (Index x = 0; x < run_; ++x) {
       const Index column = left_ + x * kLanes;
       for (int i = 0; i < kBand; ++i) {
@@ -156,20 +134,20 @@ class TileFilter {
     for (int i = 0; i < kBand; ++i) band[i] = {rows_[i][x].value, hn::Zero(kFloats), hn::Zero(kFloats)};
     for (int dx = -radius; dx <= radius; ++dx) {
       const int least_dy = dx > 0 ? 0 : 1;
-      const float* nearness = nearness_[std::abs(dx)];
+      const Tap* taps = taps_[std::abs(dx)];
       if (radius < kBand - 1) {
         for (int below = least_dy; below < kBand + radius; ++below) {
-          weigh(band, below - radius, below - least_dy, nearness, below, x + dx);
+          weigh(band, below - radius, below - least_dy, taps, below, x + dx);
         }
         continue;
       }
       // The same, with no branch: rows that the top of the band reaches, that all of it does, and the bottom.
 #pragma GCC unroll 4
-      for (int last = 0; last < kBand - 1; ++last) weigh(band, 0, last, nearness, least_dy + last, x + dx);
+      for (int last = 0; last < kBand - 1; ++last) weigh(band, 0, last, taps, least_dy + last, x + dx);
       for (int below = least_dy + kBand - 1; below <= radius; ++below)
-        weigh(band, 0, kBand, nearness, below, x + dx);
+        weigh(band, 0, kBand, taps, below, x + dx);
 #pragma GCC unroll 4
-      for (int first = 1; first < kBand; ++first) weigh(band, first, kBand, nearness, radius + first, x + dx);
+      for (int first = 1; first < kBand; ++first) weigh(band, first, kBand, taps, radius + first, x + dx);
     }
     for (int i = 0; i < kBand; ++i) {
       Sums& own = rows_[i][x];
@@ -192,28 +170,28 @@ class TileFilter {
       hand_over(row[run_ + x], 1, row[x]);
       hand_over(row[-1 - x], -1, row[run_ - 1 - x]);
     }
-    HWY_ALIGN float changes[kSpan];
     const Vector scale = hn::Set(kFloats, scale_);
-    // A pixel's own weight is 1.
-    for (Index x = 0; x < run_; ++x)
-      hn::Store(hn::Div(row[x].pull, hn::MulAdd(row[x].total, scale, scale)), kFloats, changes + x * kLanes);
+    float changes[kSpan + kLanes];
+    HWY_ALIGN float square[kLanes][kLanes] = {};
+    // The last square's spare columns fall into the next run, so it is written first.
+    for (Index first = (run_ - 1) / kLanes * kLanes; first >= 0; first -= kLanes) {
+      for (Index i = 0; i < std::min(kLanes, run_ - first); ++i) {
+        // A pixel's own weight is 1.
+        const Sums& sums = row[first + i];
+        hn::Store(hn::Div(sums.pull, hn::MulAdd(sums.total, scale, scale)), kFloats, square[i]);
+      }
+      transpose<kLanes, kLanes>(square[0], kLanes, changes + first, run_);
+    }
     const float* HWY_RESTRICT image = &buffers_.image[y * problem_.width + left_];
     float* HWY_RESTRICT filtered = &buffers_.filtered[y * problem_.width + left_];
-    Index x = 0;
-    for (; x + kLanes <= width_; x += kLanes) {
-      const Vector change = hn::GatherIndex(kFloats, changes, hn::LoadU(kIntegers, places_ + x));
-      hn::StoreU(hn::Add(hn::LoadU(kFloats, image + x), change), kFloats, filtered + x);
-    }
-    for (; x < width_; ++x) filtered[x] = image[x] + changes[places_[x]];
+    for (Index x = 0; x < width_; ++x) filtered[x] = image[x] + changes[radius_ + x];
   }
 
   Row ring_[kBand + Bilateral::kLargestRadius];
   Sums* rows_[kBand + Bilateral::kLargestRadius];  ///< The band, then the rows that its windows reach.
-  std::int32_t places_[kSpan];                     ///< Of each of the tile's columns, among a row's vectors.
-  /// Exponents, by dx and dy.
-  float nearness_[Bilateral::kLargestRadius + 1][Bilateral::kLargestRadius + 1];
   const Bilateral& problem_;
   const Bilateral::Buffers& buffers_;
+  const Taps& taps_;
   Index left_;
   Index width_;
   int radius_;
@@ -221,12 +199,18 @@ class TileFilter {
   float scale_;
 };
 
-void filter_tile(const Bilateral& problem, const Bilateral::Buffers& buffers, Index left, Index right,
-                 Index top, Index bottom) {
-  TileFilter(problem, buffers, left, right).filter(top, bottom);
+void filter_tile(const Bilateral& problem, const Bilateral::Buffers& buffers, const Taps& taps, Index left,
+                 Index right, Index top, Index bottom) {
+  TileFilter(problem, buffers, taps, left, right).filter(top, bottom);
 }
 
 void filter_all(const Bilateral& problem, const Bilateral::Buffers& buffers, Index threads) {
+  Taps taps;
+  const float space = problem.falloff(2).space;
+  for (int dx = 0; dx <= problem.radius; ++dx) {
+    for (int dy = 0; dy <= problem.radius; ++dy)
+      taps[dx][dy] = Tap{space * static_cast<float>(dx * dx + dy * dy)};
+  }
   const Index margins = 2 * problem.radius;
   const Index even = ceil_div(problem.width, ceil_div(problem.width, kSpan - margins));
   const Index width = round_up(even + margins, kLanes) - margins;
@@ -237,7 +221,7 @@ void filter_all(const Bilateral& problem, const Bilateral::Buffers& buffers, Ind
   parallel_for(across * ceil_div(problem.height, height), [&](Index tile) {
     const Index left = tile % across * width;
     const Index top = tile / across * height;
-    filter_tile(problem, buffers, left, std::min(left + width, problem.width), top,
+    filter_tile(problem, buffers, taps, left, std::min(left + width, problem.width), top,
                 std::min(top + height, problem.height));
   });
 }
