@@ -39,6 +39,12 @@ HWY_INLINE Ints whole(Floats x) {
 #endif
 }
 
+HWY_INLINE float least(Mask among, Floats values) {
+  return hn::GetLane(hn::MinOfLanes(df, hn::IfThenElse(among, values, hn::Set(df, kNever))));
+}
+
+HWY_INLINE float greatest(Mask among, Floats values) { return -least(among, hn::Neg(values)); }
+
 struct Place {
   Floats at[3];
   Ints cell[3];
@@ -55,9 +61,9 @@ class Packet {
     const Floats v = across(hn::Add(hn::Set(di, y), hn::ShiftRight<kPacketWidth / 2>(lane)), scene.height);
     Floats square = hn::Zero(df);
     for (int a = 0; a < 3; ++a) {
-      step_[a] = hn::MulAdd(v, camera(scene, kDown, a),
-                            hn::MulAdd(u, camera(scene, kRight, a), camera(scene, kForward, a)));
-      square = hn::MulAdd(step_[a], step_[a], square);
+      step[a] = hn::MulAdd(v, camera(scene, kDown, a),
+                           hn::MulAdd(u, camera(scene, kRight, a), camera(scene, kForward, a)));
+      square = hn::MulAdd(step[a], step[a], square);
     }
     const Floats one = hn::Set(df, 1);
     const Floats scale = hn::Div(one, hn::Sqrt(square));
@@ -65,10 +71,10 @@ class Packet {
     Floats enters = hn::Zero(df);
     Floats leaves = hn::Set(df, kNever);
     for (int a = 0; a < 3; ++a) {
-      const Floats step = hn::Mul(hn::Mul(step_[a], scale), camera(scene, kStride, a));
-      const Floats least = hn::Set(df, kLeastStep);
-      step_[a] = hn::IfThenElse(hn::Lt(hn::Abs(step), least), least, step);
-      per_voxel_[a] = hn::Div(one, step_[a]);
+      const Floats exact = hn::Mul(hn::Mul(step[a], scale), camera(scene, kStride, a));
+      const Floats tiny = hn::Set(df, kLeastStep);
+      step[a] = hn::IfThenElse(hn::Lt(hn::Abs(exact), tiny), tiny, exact);
+      per_voxel_[a] = hn::Div(one, step[a]);
       const Floats eye = camera(scene, kEye, a);
       const Floats low = hn::Mul(hn::Sub(hn::Set(df, -1), eye), per_voxel_[a]);
       const Floats high =
@@ -82,7 +88,7 @@ class Packet {
     last = hn::IfThenElseZero(hits, hn::Add(hn::Ceil(leaves), one));
     // A ray that misses stays in the grid's first cell.
     for (int a = 0; a < 3; ++a) {
-      origin_[a] = hn::IfThenElseZero(hits, hn::Add(camera(scene, kEye, a), hn::Set(df, Bricks::kMargin)));
+      origin[a] = hn::IfThenElseZero(hits, hn::Add(camera(scene, kEye, a), hn::Set(df, Bricks::kMargin)));
     }
   }
 
@@ -91,7 +97,7 @@ class Packet {
     const Floats held = hn::Min(hn::Max(hn::Set(df, k), first), last);
     Place place;
     for (int a = 0; a < 3; ++a) {
-      place.at[a] = hn::MulAdd(held, step_[a], origin_[a]);
+      place.at[a] = hn::MulAdd(held, step[a], origin[a]);
       place.cell[a] = whole(place.at[a]);
     }
     Ints brick = hn::ShiftRight<Bricks::kShift>(place.cell[2]);
@@ -112,7 +118,7 @@ class Packet {
       const Floats centre =
           hn::ConvertTo(df, hn::Add(hn::And(place.cell[a], hn::Set(di, -Bricks::kCells)), half));
       const Floats face = hn::Add(centre, hn::CopySign(reach, per_voxel_[a]));
-      k = hn::Min(k, hn::Mul(hn::Sub(face, origin_[a]), per_voxel_[a]));
+      k = hn::Min(k, hn::Mul(hn::Sub(face, origin[a]), per_voxel_[a]));
     }
     return hn::Ceil(k);
   }
@@ -141,6 +147,8 @@ class Packet {
   Mask hits;
   Floats first;
   Floats last;
+  Floats origin[3];
+  Floats step[3];
 
  private:
   static constexpr hn::ScalableTag<std::int64_t> dl{};
@@ -170,8 +178,6 @@ class Packet {
   }
 
   Bricks bricks_;
-  Floats origin_[3];
-  Floats step_[3];
   Floats per_voxel_[3];
 };
 

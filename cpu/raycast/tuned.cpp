@@ -1,11 +1,13 @@
-// A packet of neighbouring rays, one in each SIMD lane, marches through the bricks together, and jumps where
-// all of them are in empty space. What remains is limited by the gathers that fetch each cell's corners. The
-// transfer table fits in registers, and a thread takes a tile of packets, whose bricks stay in its L2 cache.
+// A packet of neighbouring rays, one in each SIMD lane, marches through the bricks together, and samples only
+// the stretches where something may show. What remains is limited by the gathers that fetch each cell's
+// corners. The transfer table fits in registers, and a thread takes a tile of packets, whose bricks stay in
+// its L2 cache.
 #include <algorithm>
 #include <bit>
 #include <utility>
 
 #include "common/core/typed_contender.hpp"
+#include "cpu/raycast/occupancy.hpp"
 #include "cpu/runtime/prefetch.hpp"
 #include "workloads/raycast/kernels/bricks.hpp"
 
@@ -15,7 +17,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "cpu/raycast/packet-inl.hpp"
+#include "cpu/raycast/beam-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace fairspeed::raycast::HWY_NAMESPACE {
@@ -71,10 +73,6 @@ HWY_INLINE void composite(const Table& table, Floats value, Light& light) {
   light.transmittance = hn::IfThenZeroElse(hn::Lt(left, hn::Set(df, kCutoff)), left);
 }
 
-HWY_INLINE float least(Mask among, Floats k) {
-  return hn::GetLane(hn::MinOfLanes(df, hn::IfThenElse(among, k, hn::Set(df, kNever))));
-}
-
 HWY_INLINE Mask visible(Mask live, const Place& place) {
   return hn::And(live, hn::RebindMask(df, hn::Gt(place.entry, hn::Zero(di))));
 }
@@ -94,33 +92,78 @@ class Prefetcher {
   std::array<std::int32_t, 512> recent_{};
 };
 
-HWY_INLINE Light march(const Packet& packet, const Table& table, Prefetcher& prefetcher) {
-  Light light;
-  for (Floats& sum : light.sum) sum = hn::Zero(df);
-  light.transmittance = hn::IfThenElseZero(packet.hits, hn::Set(df, 1));
-  float k = least(packet.hits, packet.first);
-  while (k < kNever) {
-    const Mask live = hn::And(hn::Gt(light.transmittance, hn::Zero(df)), hn::Le(hn::Set(df, k), packet.last));
-    Place places[kBatch];
-    places[0] = packet.locate(k);
-    if (hn::AllFalse(df, visible(live, places[0]))) {
-      k = std::max(k + 1, least(live, packet.leave(places[0])));
-      continue;
-    }
-    for (int i = 1; i < kBatch; ++i) places[i] = packet.locate(k + static_cast<float>(i));
-    // Packets go rightwards and down, so the last lane is the first in a new brick.
-    prefetcher.reach(hn::ExtractLane(places[kBatch - 1].entry, kLanes - 1));
-    Floats values[kBatch];
-    for (int i = 0; i < kBatch; ++i) values[i] = packet.field(places[i], visible(live, places[i]));
-    for (const Floats value : values) composite(table, value, light);
-    k += kBatch;
+/// Gathers the light of one packet.
+class March {
+ public:
+  HWY_INLINE March(const Packet& packet, const Table& table, Prefetcher& prefetcher)
+      : packet_(packet), table_(table), prefetcher_(prefetcher) {
+    for (Floats& sum : light.sum) sum = hn::Zero(df);
+    light.transmittance = hn::IfThenElseZero(packet.hits, hn::Set(df, 1));
   }
-  return light;
-}
 
-void cast_packet(const Scene& scene, const Bricks& bricks, const Table& table, Prefetcher& prefetcher, int x,
-                 int y) {
-  const Light light = march(Packet(scene, bricks, x, y), table, prefetcher);
+  /// For rays that stay close together. The batches that count are found a vector at a time.
+  HWY_INLINE void along(const Beam<kBatch>& beam, float k) {
+    while (k <= beam.last) {
+      for (std::uint32_t left = beam.visible_stretches(k); left != 0; left &= left - 1) {
+        const float start = k + static_cast<float>(kBatch * std::countr_zero(left));
+        const Mask live = live_at(start);
+        if (hn::AllFalse(df, live)) return;
+        add_batch(start, live, packet_.locate(start));
+      }
+      k += kLanes * kBatch;
+    }
+  }
+
+  /// For rays that are far apart. Each jump has to wait for the last.
+  HWY_INLINE void by_jumps(float k) {
+    while (k < kNever) {
+      const Mask live = live_at(k);
+      const Place place = packet_.locate(k);
+      if (hn::AllFalse(df, visible(live, place))) {
+        k = std::max(k + 1, least(live, packet_.leave(place)));
+      } else {
+        add_batch(k, live, place);
+        k += kBatch;
+      }
+    }
+  }
+
+  Light light;
+
+ private:
+  HWY_INLINE Mask live_at(float k) const {
+    return hn::And(hn::Gt(light.transmittance, hn::Zero(df)), hn::Le(hn::Set(df, k), packet_.last));
+  }
+
+  HWY_INLINE void add_batch(float k, Mask live, const Place& first) {
+    Place places[kBatch] = {first};
+    for (int i = 1; i < kBatch; ++i) places[i] = packet_.locate(k + static_cast<float>(i));
+    // Packets go rightwards and down, so the last lane is the first in a new brick.
+    prefetcher_.reach(hn::ExtractLane(places[kBatch - 1].entry, kLanes - 1));
+    Floats values[kBatch];
+    for (int i = 0; i < kBatch; ++i) values[i] = packet_.field(places[i], visible(live, places[i]));
+    for (const Floats value : values) composite(table_, value, light);
+  }
+
+  const Packet& packet_;
+  const Table& table_;
+  Prefetcher& prefetcher_;
+};
+
+void cast_packet(const Scene& scene, const Bricks& bricks, const std::int32_t* occupancy, const Table& table,
+                 Prefetcher& prefetcher, int x, int y) {
+  const Packet packet(scene, bricks, x, y);
+  March march(packet, table, prefetcher);
+  if (!hn::AllFalse(df, packet.hits)) {
+    const float first = std::max(least(packet.hits, packet.first), 0.0f);
+    const Beam<kBatch> beam(packet, bricks, occupancy);
+    if (beam.is_narrow) {
+      march.along(beam, first);
+    } else {
+      march.by_jumps(first);
+    }
+  }
+  const Light& light = march.light;
   Colour colours[kLanes];
   hn::StoreInterleaved4(light.sum[0], light.sum[1], light.sum[2], light.sum[3], df,
                         reinterpret_cast<float*>(colours));
@@ -131,7 +174,7 @@ void cast_packet(const Scene& scene, const Bricks& bricks, const Table& table, P
   }
 }
 
-void cast_all(const Scene& scene, const Bricks& bricks) {
+void cast_all(const Scene& scene, const Bricks& bricks, const std::int32_t* occupancy) {
   const Table table(scene);
   const Index across = ceil_div(scene.width, kTile);
   parallel_for(across * ceil_div(scene.height, kTile), [&](Index tile) {
@@ -140,7 +183,7 @@ void cast_all(const Scene& scene, const Bricks& bricks) {
     Prefetcher prefetcher(bricks);
     for (int y = top; y < std::min(top + kTile, scene.height); y += kPacketHeight) {
       for (int x = left; x < std::min(left + kTile, scene.width); x += kPacketWidth) {
-        cast_packet(scene, bricks, table, prefetcher, x, y);
+        cast_packet(scene, bricks, occupancy, table, prefetcher, x, y);
       }
     }
   });
@@ -168,10 +211,14 @@ class Tuned {
     bricks_.map = map_.data();
     bricks_.voxels = voxels_.data();
     for_each_brick([&](int brick) { bricks_.store(scene, brick, voxels_.data()); });
+    occupancy_ = context.allocate<std::int32_t>(Occupancy::size(bricks_));
+    std::fill_n(occupancy_.data(), occupancy_.size(), 0);
+    for_each_brick([&](int brick) { occupancy_.data()[brick] = Occupancy::own_bits(scene, bricks_, brick); });
+    Occupancy::add_neighbours(bricks_, occupancy_.data());
   }
 
   void run(const Raycast& problem, const Raycast::Buffers& buffers, Context& /*context*/) const {
-    HWY_DYNAMIC_DISPATCH(cast_all)(Scene(problem, buffers), bricks_);
+    HWY_DYNAMIC_DISPATCH(cast_all)(Scene(problem, buffers), bricks_, occupancy_.data());
   }
 
  private:
@@ -184,6 +231,7 @@ class Tuned {
   Bricks bricks_;
   Scratch<std::int32_t> map_;
   Scratch<float> voxels_;
+  Scratch<std::int32_t> occupancy_;
 };
 
 FAIRSPEED_CONTENDER(Raycast, "cpu/tuned", Tier::tuned, with_setup<Tuned>);

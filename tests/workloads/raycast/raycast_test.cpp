@@ -46,12 +46,12 @@ class Volumes {
   }
 
   /// Lone bright voxels, as steep as a field can be, with empty bricks between them.
-  TestCase specks(const Shape& shape) const {
+  TestCase specks(const Shape& shape, const std::string& settings = "width=45 height=41") const {
     const Random random(7);
     std::vector<double> values(shape.elements());
     for (Index i = 0; i < 12; ++i) values[random.below(i, shape.elements())] = 1;
     values.front() = values.back() = 1;
-    return npy(values, shape, "width=45 height=41");
+    return npy(values, shape, settings);
   }
 
   TestCase nrrd(const std::string& fields, const std::string& values) const {
@@ -90,6 +90,13 @@ TEST_P(Casters, JumpOverNoSpeck) {
   const Volumes volumes;
   expect_verified(volumes.specks({43, 31, 59}), GetParam());
   expect_verified(volumes.specks({1, 2, 301}), GetParam());
+}
+
+TEST_P(Casters, JumpOverNoSpeckWithRaysCloserThanVoxels) {
+  const Volumes volumes;
+  for (const Shape& shape : {Shape{21, 17, 28}, Shape{13, 36, 9}, Shape{33, 12, 20}}) {
+    expect_verified(volumes.specks(shape, "width=64 height=64"), GetParam());
+  }
 }
 
 TEST_P(Casters, StopInASolidVolumeAndMissAroundIt) {
