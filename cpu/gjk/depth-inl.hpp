@@ -1,6 +1,6 @@
 // The depths of overlapping pairs. A step of one pair is a long chain of short vector loops, each of which
 // waits for the last one's stores. So several pairs are in flight, and take each part of a step in turn.
-// Included once for each SIMD target.
+// They share one search, with a pair in each lane. Included once for each SIMD target.
 #if defined(FAIRSPEED_GJK_DEPTH_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef FAIRSPEED_GJK_DEPTH_INL
 #undef FAIRSPEED_GJK_DEPTH_INL
@@ -8,13 +8,14 @@
 #define FAIRSPEED_GJK_DEPTH_INL
 #endif
 
+#include "cpu/gjk/group-inl.hpp"
 #include "cpu/gjk/polytope-inl.hpp"
 #include "cpu/gjk/polytope_memory.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace fairspeed::gjk::HWY_NAMESPACE {
 
-/// The support map of one pair.
+/// The support map of one pair, for its second try.
 struct PairHulls {
   const float* first;
   const float* second;
@@ -25,24 +26,26 @@ struct PairHulls {
   scalar::Corner lowest(const scalar::Vec& direction, bool /*active*/) const {
     const int a = highest(first, floats, spread(apply_transposed(first_basis, direction * -1)));
     const int b = highest(second, floats, spread(apply_transposed(second_basis, direction)));
-    return {apply(first_basis, at(first + a)) - apply(second_basis, at(second + b)) + offset, number_of(a)};
+    return {apply(first_basis, vertex_at(first + a)) - apply(second_basis, vertex_at(second + b)) + offset,
+            number_of(a)};
   }
   scalar::Vec vertex(float number) const {
     const int index = static_cast<int>(number);
-    return at(first + index / kBlock * 3 * kBlock + index % kBlock);
+    return vertex_at(first + index / kBlock * 3 * kBlock + index % kBlock);
   }
 
   static float number_of(int place) {
     const int number = place / (3 * kBlock) * kBlock + place % kBlock;
     return static_cast<float>(number);
   }
-  static scalar::Vec at(const float* packed) { return {packed[0], packed[kBlock], packed[2 * kBlock]}; }
 };
 
 class DepthFinder {
  public:
   DepthFinder(const Depths& batch, const PackedHulls& packed, const PolytopeMemory& memory)
-      : batch_(batch), packed_(packed), memory_(memory) {}
+      : batch_(batch), packed_(packed), memory_(memory) {
+    hulls_.floats = packed.floats();
+  }
 
   /// Takes on up to 32 pairs whose distances are there.
   void add(Index begin, Index end) {
@@ -62,54 +65,92 @@ class DepthFinder {
   }
 
  private:
-  static constexpr int kFlights = 8;
+  /// As many as leave their hulls and polytopes in the L1 cache.
+  static constexpr int kFlights = std::min(12, kLanes);
 
   struct Flight {
     Index pair;
     scalar::Frame frame;
-    PairHulls hulls;
     scalar::Expansion search;
-    scalar::Corner fresh;
     VectorPolytope polytope;
   };
 
+  /// A first hull, for Corners from `GroupHulls`.
+  struct FirstHull {
+    const float* packed;
+
+    scalar::Vec vertex(float bits) const { return vertex_at(packed + std::bit_cast<std::int32_t>(bits)); }
+  };
+
   void launch(Index pair) {
-    const int free = __builtin_ctz(~busy_);
-    busy_ |= 1U << free;
-    Flight& flight = flights_[free];
+    const int lane = std::countr_one(busy_);
+    busy_ |= 1U << lane;
+    Flight& flight = flights_[lane];
     flight.pair = pair;
     flight.frame = scalar::frame_of(batch_, pair);
-    flight.hulls = {packed_[batch_.hull[2 * pair]],
-                    packed_[batch_.hull[2 * pair + 1]],
-                    packed_.floats(),
-                    scalar::basis_of(batch_, 2 * pair, flight.frame.scale),
-                    scalar::basis_of(batch_, 2 * pair + 1, flight.frame.scale),
-                    flight.frame.offset};
+    for (int side = 0; side < 2; ++side) {
+      hulls_.hull[side][lane] = packed_[batch_.hull[2 * pair + side]];
+      hulls_.basis[side].set(lane, scalar::basis_of(batch_, 2 * pair + side, flight.frame.scale));
+    }
+    hulls_.offset.set(lane, flight.frame.offset);
     flight.search = scalar::Expansion::from(flight.frame.offset);
+    directions_.set(lane, flight.search.direction);
   }
 
-  template <class Part>
-  HWY_INLINE void for_each_busy(const Part& part) {
-    for (std::uint32_t left = busy_; left != 0; left &= left - 1) part(flights_[__builtin_ctz(left)]);
+  HWY_NOINLINE HWY_FLATTEN void land(int lane, scalar::Overlap overlap) {
+    const Flight& flight = flights_[lane];
+    const scalar::Basis basis = hulls_.basis[0].get(lane);
+    if (overlap.doubtful) {
+      const PairHulls hulls{hulls_.hull[0][lane],      hulls_.hull[1][lane], hulls_.floats, basis,
+                            hulls_.basis[1].get(lane), flight.frame.offset};
+      overlap = memory_.expand_again(hulls, flight.frame);
+    }
+    store(overlap, batch_, flight.pair, flight.frame, basis);
+    busy_ &= ~(1U << lane);
+    seeded_ &= busy_;
   }
 
   HWY_NOINLINE HWY_FLATTEN void step() {
-    for_each_busy([](Flight& f) HWY_ATTR { f.fresh = f.hulls.lowest(f.search.direction * -1, true); });
-    for_each_busy([&](Flight& f) HWY_ATTR {
+    const Vec direction = directions_.load();
+    const Vec point = hulls_.lowest(direction * splat(-1), mask_of(busy_)).point;
+    Lanes points;
+    points.store(point);
+    const auto fresh = [&](int lane) HWY_ATTR {
+      return scalar::Corner{points.get(lane), std::bit_cast<float>(hulls_.places[0][lane])};
+    };
+    // Most steps only add a corner, and take no branch to find that out.
+    const Real reach = dot(direction, point);
+    const std::uint32_t growing =
+        seeded_ & bits_of(reach > splat(kGap) && reach - hn::Load(kTag, distances_) > splat(kGap));
+    for_each_lane(growing, [&](int lane) HWY_ATTR { flights_[lane].polytope.open(fresh(lane)); });
+    for_each_lane(busy_ & ~growing, [&](int lane) HWY_ATTR {
+      Flight& flight = flights_[lane];
       scalar::Overlap overlap;
-      if (!f.search.ends_with(f.fresh, f.hulls, f.polytope, overlap)) return;
-      store(overlap.doubtful ? memory_.expand_again(f.hulls, f.frame) : overlap, batch_, f.pair, f.frame,
-            f.hulls.first_basis);
-      busy_ &= ~(1U << (&f - flights_));
+      if (flight.search.ends_with(fresh(lane), FirstHull{hulls_.hull[0][lane]}, flight.polytope, overlap))
+        return land(lane, overlap);
+      directions_.set(lane, flight.search.direction);
+      seeded_ |= (flight.search.corners == 4 ? 1U : 0U) << lane;
     });
-    for_each_busy([](Flight& f) HWY_ATTR { f.polytope.settle(); });
-    for_each_busy([](Flight& f) HWY_ATTR { f.search.aim(f.polytope); });
+    for_each_lane(growing, [&](int lane) HWY_ATTR {
+      if (!flights_[lane].polytope.close()) land(lane, {.doubtful = true});
+    });
+    for_each_lane(seeded_, [&](int lane) HWY_ATTR { flights_[lane].polytope.settle(); });
+    for_each_lane(seeded_, [&](int lane) HWY_ATTR {
+      Flight& flight = flights_[lane];
+      flight.search.aim(flight.polytope);
+      directions_.set(lane, flight.search.direction);
+      distances_[lane] = flight.search.distance;
+    });
   }
 
   const Depths& batch_;
   const PackedHulls& packed_;
   const PolytopeMemory& memory_;
   std::uint32_t busy_ = 0;
+  std::uint32_t seeded_ = 0;  ///< The flights that have a polytope.
+  GroupHulls hulls_{};
+  Lanes directions_{};
+  alignas(64) float distances_[kLanes] = {};
   Flight flights_[kFlights];
 };
 

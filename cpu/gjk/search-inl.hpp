@@ -44,27 +44,52 @@ HWY_INLINE std::uint32_t bits_of(Mask mask) {
   return bytes[0] | bytes[1] << 8;
 }
 
+HWY_INLINE Mask mask_of(std::uint64_t bits) {
+  return hn::LoadMaskBits(kTag, reinterpret_cast<const std::uint8_t*>(&bits));
+}
+
+HWY_INLINE Vec spread(const scalar::Vec& v) { return {splat(v.x), splat(v.y), splat(v.z)}; }
+HWY_INLINE scalar::Vec vertex_at(const float* packed) {
+  return {packed[0], packed[kBlock], packed[2 * kBlock]};
+}
+
+/// Of the vertices in each lane of a packed hull, the one that lies furthest along a direction.
+struct Summits {
+  Real height;
+  alignas(sizeof(Real)) std::int32_t vector[kLanes];  ///< Where in the hull its vector starts.
+
+  HWY_INLINE void find(const float* hull, int floats, const Vec& direction) {
+    const auto heights = [&](int at) HWY_ATTR {
+      const float* x = hull + at;
+      return dot({hn::Load(kTag, x), hn::Load(kTag, x + kBlock), hn::Load(kTag, x + 2 * kBlock)}, direction);
+    };
+    Real most = heights(0);
+    auto where = hn::Zero(IndexTag());
+    const auto consider = [&](int at) HWY_ATTR {
+      const Real next = heights(at);
+      where = hn::IfThenElse(hn::RebindMask(IndexTag(), next > most), hn::Set(IndexTag(), at), where);
+      most = hn::Max(most, next);
+    };
+    for (int i = kLanes; i < kBlock; i += kLanes) consider(i);
+    for (int block = 3 * kBlock; block < floats; block += 3 * kBlock) {
+      for (int i = 0; i < kBlock; i += kLanes) consider(block + i);
+    }
+    height = most;
+    hn::Store(where, IndexTag(), vector);
+  }
+
+  /// Where in the hull a vertex is that has the greatest height, `top`.
+  HWY_INLINE int place_of(Real top) const {
+    const auto lane = static_cast<int>(hn::FindKnownFirstTrue(kTag, height == top));
+    return vector[lane] + lane;
+  }
+};
+
 /// Where in a packed hull the vertex is that lies furthest along a direction.
 HWY_INLINE int highest(const float* hull, int floats, const Vec& direction) {
-  const auto heights = [&](int at) HWY_ATTR {
-    const float* x = hull + at;
-    return dot({hn::Load(kTag, x), hn::Load(kTag, x + kBlock), hn::Load(kTag, x + 2 * kBlock)}, direction);
-  };
-  Real most = heights(0);
-  auto where = hn::Zero(IndexTag());
-  const auto consider = [&](int at) HWY_ATTR {
-    const Real next = heights(at);
-    where = hn::IfThenElse(hn::RebindMask(IndexTag(), next > most), hn::Set(IndexTag(), at), where);
-    most = hn::Max(most, next);
-  };
-  for (int i = kLanes; i < kBlock; i += kLanes) consider(i);
-  for (int block = 3 * kBlock; block < floats; block += 3 * kBlock) {
-    for (int i = 0; i < kBlock; i += kLanes) consider(block + i);
-  }
-  alignas(64) std::int32_t places[kLanes];
-  hn::Store(where, IndexTag(), places);
-  const auto lane = static_cast<int>(hn::FindKnownFirstTrue(kTag, most == hn::MaxOfLanes(kTag, most)));
-  return places[lane] + lane;
+  Summits summits;
+  summits.find(hull, floats, direction);
+  return summits.place_of(hn::MaxOfLanes(kTag, summits.height));
 }
 
 }  // namespace fairspeed::gjk::HWY_NAMESPACE

@@ -17,6 +17,7 @@
 #include <hwy/highway.h>
 
 #include "cpu/gjk/depth-inl.hpp"
+#include "cpu/gjk/group-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace fairspeed::gjk::HWY_NAMESPACE {
@@ -24,90 +25,6 @@ namespace {
 
 /// Pairs times vertices in a task: enough to hide its first group, whose hulls are not prefetched.
 constexpr Index kGrain = 1 << 16;
-/// Lines to prefetch at once. The hardware follows larger hulls by itself.
-constexpr int kMostLines = 12;
-
-/// A Vec whose lanes can be read and written one by one.
-struct alignas(64) Lanes {
-  float x[kLanes], y[kLanes], z[kLanes];
-
-  HWY_INLINE Vec load() const { return {hn::Load(kTag, x), hn::Load(kTag, y), hn::Load(kTag, z)}; }
-  HWY_INLINE void store(const Vec& v) {
-    hn::Store(v.x, kTag, x), hn::Store(v.y, kTag, y), hn::Store(v.z, kTag, z);
-  }
-  HWY_INLINE void set(int lane, const float* packed) {
-    x[lane] = packed[0], y[lane] = packed[kBlock], z[lane] = packed[2 * kBlock];
-  }
-};
-
-/// Fetches hulls into the L2 cache half of one at a time, so that the misses are spread over a group's work.
-struct Prefetcher {
-  const float* halves[4 * kLanes];
-  int lines = 0;  ///< In a half.
-  int left = 0;
-
-  HWY_INLINE void queue(const PackedHulls& packed, const std::uint32_t* hulls, int count) {
-    lines = std::min<int>(ceil_div(packed.floats(), 2 * kBlock), kMostLines);
-    for (int i = 0; i < count; ++i) {
-      halves[left++] = packed[hulls[i]] + lines * kBlock;
-      halves[left++] = packed[hulls[i]];
-    }
-  }
-
-  HWY_INLINE void advance() {
-    if (left == 0) return;
-    const float* half = halves[--left];
-    for (int line = 0; line < lines; ++line) prefetch_to_l2(half + line * kBlock);
-  }
-};
-
-/// The hulls of a group of pairs. A Corner's vertex is the bits of its place in the packed hull.
-struct GroupHulls {
-  const float* hull[2][kLanes];
-  int floats;
-  Basis basis[2];
-  Vec offset;
-  Prefetcher ahead;
-  Lanes found[2];  ///< A finished pair keeps its last vertices.
-  alignas(64) std::int32_t places[2][kLanes];
-
-  /// The vertices are fetched in a loop of their own, which shortens each pair's chain of latencies.
-  HWY_NOINLINE void search(const Lanes (&local)[2], std::uint32_t active) {
-    for (std::uint32_t left = active; left != 0; left &= left - 1) {
-      const int lane = __builtin_ctz(left);
-      ahead.advance();
-#pragma GCC unroll 2
-      for (int side = 0; side < 2; ++side) {
-        const Vec direction{splat(local[side].x[lane]), splat(local[side].y[lane]),
-                            splat(local[side].z[lane])};
-        places[side][lane] = highest(hull[side][lane], floats, direction);
-      }
-    }
-    for (std::uint32_t left = active; left != 0; left &= left - 1) {
-      const int lane = __builtin_ctz(left);
-      for (int side = 0; side < 2; ++side) found[side].set(lane, hull[side][lane] + places[side][lane]);
-    }
-  }
-
-  HWY_INLINE Corner lowest(const Vec& direction, Mask active) {
-    Lanes local[2];
-    local[0].store(apply_transposed(basis[0], direction * splat(-1)));
-    local[1].store(apply_transposed(basis[1], direction));
-    search(local, bits_of(active));
-    return {apply(basis[0], found[0].load()) - apply(basis[1], found[1].load()) + offset,
-            hn::BitCast(kTag, hn::Load(IndexTag(), places[0]))};
-  }
-
-  HWY_INLINE Vec vertex(Real bits) const {
-    alignas(64) std::int32_t at[kLanes];
-    hn::Store(hn::BitCast(IndexTag(), bits), IndexTag(), at);
-    Lanes points;
-    for (int lane = 0; lane < kLanes; ++lane) points.set(lane, hull[0][lane] + at[lane]);
-    return points.load();
-  }
-
-  HWY_INLINE static bool any(Mask active) { return HWY_NAMESPACE::any(active); }
-};
 
 /// The hardware loses track of these short streams among the hulls. The numbers of hulls are needed a group
 /// before the hulls themselves.
@@ -149,11 +66,12 @@ void solve_group(const Depths& batch, const PackedHulls& packed, Index first, In
   const Vec offset = place - columns(kPoseFloats + kTranslation);
   const Real extent = extent_of(hn::Load(kTag, radii), offset);
   const Real scale = splat(1) / extent;
-  hulls.basis[0] = basis_of(columns(0), column(3), scale);
-  hulls.basis[1] = basis_of(columns(kPoseFloats), column(kPoseFloats + 3), scale);
-  hulls.offset = offset * scale;
+  hulls.basis[0].store(basis_of(columns(0), column(3), scale));
+  hulls.basis[1].store(basis_of(columns(kPoseFloats), column(kPoseFloats + 3), scale));
+  hulls.offset.store(offset * scale);
 
-  const Answer answer = answer_of(descend(hulls, hulls.offset), hulls, hulls.basis[0], place, extent);
+  const Descent descent = descend(hulls, hulls.offset.load());
+  const Answer answer = answer_of(descent, hulls, hulls.basis[0].load(), place, extent);
   alignas(64) float distance[kLanes];
   Lanes a;
   Lanes b;

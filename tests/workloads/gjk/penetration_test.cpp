@@ -46,7 +46,7 @@ TEST_P(GjkDepths, HandleSizesAroundVectorsAndWarps) {
     expect_verified({"gjk", fmt::format("pairs={} vertices={} hulls=37 query=penetration", pairs, vertices)},
                     GetParam());
   };
-  for (const Index vertices : {1, 2, 3, 4, 17, 32, 33, 64, 65, 257, 1031}) expect_size(131, vertices);
+  for (const Index vertices : {1, 2, 3, 4, 17, 32, 33, 48, 64, 65, 257, 1031}) expect_size(131, vertices);
   for (const Index pairs : {1, 17, small_tests_only() ? 1025 : 40'001}) expect_size(pairs, 23);
 }
 
