@@ -14,7 +14,8 @@ struct Pass {
   int next_bits;       ///< Those of the next pass alone.
   Index batch;         ///< Rows or columns in the whole launch.
   Index width;         ///< From one point of an axis to the next.
-  unsigned ahead;      ///< Tiles by which a prefetch, or the first of two passes in one launch, leads.
+  unsigned ahead;      ///< Which later tile a block brings into L2.
+  unsigned lead;       ///< Tiles by which the first of two passes in one launch leads the second.
   unsigned* arrivals;  ///< For those two passes, a count for each row. It is 0 between launches.
 };
 

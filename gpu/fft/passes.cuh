@@ -70,7 +70,7 @@ __global__ void __launch_bounds__(T::kThreads, T::kBlocksPerSm)
   later_pass<T, false>(out, blockIdx.x, pass.done_bits);
 }
 
-/// Both passes in one launch, so that the second finds its row in L2. The first takes `pass.ahead` tiles, and
+/// Both passes in one launch, so that the second finds its row in L2. The first takes `pass.lead` tiles, and
 /// then the two take turns. Blocks must start in order.
 template <class First, class Second>
 __global__ void __launch_bounds__(First::kThreads, First::kBlocksPerSm)
@@ -78,11 +78,11 @@ __global__ void __launch_bounds__(First::kThreads, First::kBlocksPerSm)
   static_assert(First::kThreads == Second::kThreads && First::kHeld == Second::kHeld);
   constexpr unsigned kRowTiles = Second::kLength / First::kCount;
   const unsigned tiles = gridDim.x / 2;
-  const unsigned turn = blockIdx.x - pass.ahead;
-  const bool leads = blockIdx.x < pass.ahead;
-  const bool trails = blockIdx.x >= gridDim.x - pass.ahead;
+  const unsigned turn = blockIdx.x - pass.lead;
+  const bool leads = blockIdx.x < pass.lead;
+  const bool trails = blockIdx.x >= gridDim.x - pass.lead;
   if (leads || (!trails && turn % 2 == 0)) {
-    const unsigned tile = leads ? blockIdx.x : pass.ahead + turn / 2;
+    const unsigned tile = leads ? blockIdx.x : pass.lead + turn / 2;
     first_pass<First, true>(in, out, tile, {.left_bits = Second::kBits, .next_bits = Second::kBits});
     __syncthreads();
     if (threadIdx.x > 0) return;

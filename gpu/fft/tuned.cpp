@@ -116,7 +116,7 @@ class Tuned {
     cuda::check(cudaMemsetAsync(arrivals_.data(), 0, rows * sizeof(unsigned), cuda::stream(context)),
                 "cudaMemsetAsync");
     add(*kernel,
-        {.batch = rows << bits, .ahead = static_cast<unsigned>(between / tile), .arrivals = arrivals_.data()},
+        {.batch = rows << bits, .lead = static_cast<unsigned>(between / tile), .arrivals = arrivals_.data()},
         Writes::elsewhere);
     return true;
   }
@@ -146,7 +146,9 @@ class Tuned {
   }
 
   void add(const Kernel& kernel, const Pass& pass, Writes writes) {
-    cuda::prepare_kernel(kernel.function, kernel.threads, kernel.shared_bytes);
+    cuda::check(cudaFuncSetAttribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                     kernel.shared_bytes),
+                "cudaFuncSetAttribute");
     launches_.push_back({kernel, pass, writes});
   }
 
