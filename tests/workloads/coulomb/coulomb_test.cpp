@@ -31,6 +31,13 @@ TEST_P(Potentials, HandleGridsThatFillACard) {
   for (const Index n : {91, 107}) expect_size(n, 5);
 }
 
+TEST_P(Potentials, HandleFarAndNearAtomsTogether) {
+  expect_size(29, 261);
+  if (small_tests_only()) return;
+  expect_size(43, 1025);
+  expect_size(59, 300);
+}
+
 TEST_P(Potentials, HandleRandomSizes) {
   const Random random(2007);
   for (Index i = 0; i < 4; ++i) expect_size(1 + random.below(2 * i, 20), 1 + random.below(2 * i + 1, 500));
