@@ -58,15 +58,6 @@ HWY_INLINE PathPart path_part(const RoundKeys& keys, std::uint32_t first) {
   return {twice.word[0], twice.word[2], twice.word[3]};
 }
 
-/// What a group of steps brings to it, whatever the path. The two parts are joined by exclusive or.
-HWY_INLINE Words group_part(const RoundKeys& keys, std::uint32_t group) {
-  const std::uint64_t once = std::uint64_t{kMultiplier0} * group;
-  const std::uint64_t twice =
-      std::uint64_t{kMultiplier1} * (static_cast<std::uint32_t>(once >> 32) ^ keys[0][1]);
-  return {static_cast<std::uint32_t>(twice >> 32), static_cast<std::uint32_t>(twice),
-          static_cast<std::uint32_t>(once), 0};
-}
-
 /// Draws a group's words for kAbreast vectors of paths.
 HWY_INLINE void draw(const RoundKeys& keys, const Words& group, const PathPart* paths, Bits (*words)[4]) {
   Counters halves[2 * kAbreast];
@@ -126,7 +117,7 @@ HWY_INLINE Batch follow_paths(const Walk& walk, const float* growth, const Round
   Batch batch;
   for (int v = 0; v < kBatch; ++v) batch.log_price[v] = batch.total[v] = hn::Zero(df);
   for (int step = 0; step < walk.steps; step += kGroupSteps) {
-    const Words group = group_part(keys, step / kGroupSteps);
+    const Words group = group_part(keys[0], step / kGroupSteps);
     Bits words[kBatch][4];
     for (int v = 0; v < kBatch; v += kAbreast) draw(keys, group, paths + 2 * v, words + v);
     take_steps(walk.spread, words, {growth + step, growth + std::min(step + kGroupSteps, walk.steps)}, batch);

@@ -21,17 +21,18 @@ __device__ inline Payoffs warp_sum(Payoffs sums) {
   return sums;
 }
 
-/// `Path::follow(walk, key, path)` gives the payoffs of one path.
-template <class Path>
-__global__ void __launch_bounds__(kThreads) price_blocks(const Walk walk, const std::uint32_t* key_words,
-                                                         Index paths, float* european, float* asian) {
-  const Key key{key_words[0], key_words[1]};
+/// `Paths::start(key)` is called by all threads, and gives a function from a path's number to its payoffs.
+template <class Paths>
+__global__ void __launch_bounds__(kThreads, 2)
+    price_blocks(const Paths method, const std::uint32_t* key_words, Index paths, float* european,
+                 float* asian) {
+  const auto follow = method.start({key_words[0], key_words[1]});
   const Index first = blockIdx.x * kBlockPaths;
   const int count = static_cast<int>(paths - first < kBlockPaths ? paths - first : kBlockPaths);
   Payoffs sums;
 #pragma unroll 1
   for (int i = threadIdx.x; i < count; i += kThreads) {
-    const Payoffs payoffs = Path::follow(walk, key, static_cast<std::uint32_t>(first) + i);
+    const Payoffs payoffs = follow(static_cast<std::uint32_t>(first) + i);
     sums.european += payoffs.european;
     sums.asian += payoffs.asian;
   }
@@ -47,40 +48,52 @@ __global__ void __launch_bounds__(kThreads) price_blocks(const Walk walk, const 
   asian[blockIdx.x] = total.y;
 }
 
-template <class Path>
-void launch(const Walk& walk, const MonteCarlo& problem, const MonteCarlo::Buffers& buffers,
-            Context& context) {
-  price_blocks<Path><<<problem.blocks(), kThreads, 0, cuda::stream(context)>>>(
-      walk, buffers.key.data(), problem.paths, buffers.european.data(), buffers.asian.data());
+template <class Paths>
+void launch(const Paths& method, const MonteCarlo& problem, const MonteCarlo::Buffers& buffers,
+            Context& context, std::size_t shared_bytes = 0) {
+  price_blocks<<<problem.blocks(), kThreads, shared_bytes, cuda::stream(context)>>>(
+      method, buffers.key.data(), problem.paths, buffers.european.data(), buffers.asian.data());
 }
 
-/// A path whose `walk` is in base 2. `draw(group)` gives a float4 of normal draws, and is called in order.
-template <class Draw>
-__device__ Payoffs follow_in_base_2(const Walk& walk, Draw draw) {
-  float log_price = 0;
-  float price = 1;
-  float total = 0;
-  const auto step = [&](float z) {
-    log_price += fmaf(walk.spread, z, walk.drift);
-    price = cuda::bare_exp2(log_price);
-    total += price;
-  };
-  const std::uint32_t groups = walk.steps / kGroupSteps;
-#pragma unroll 4
-  for (std::uint32_t group = 0; group < groups; ++group) {
-    const float4 z = draw(group);
-    step(z.x);
-    step(z.y);
-    step(z.z);
-    step(z.w);
+/// Step i of a group adds `radii[i / 2]` times `sides[i]` to the logarithm of the price.
+struct Moves {
+  float radii[2];
+  float4 sides;
+};
+
+/// A walk in base 2. The logarithm takes its drift once a group, and until then that is a factor on the
+/// prices.
+struct GroupedWalk : Walk {
+  float growth[kGroupSteps - 1];
+
+  explicit GroupedWalk(const Walk& walk) : Walk(walk) {
+    for (int i = 0; i + 1 < kGroupSteps; ++i) growth[i] = std::exp2(drift * static_cast<float>(i + 1));
   }
-  if (const int left = walk.steps % kGroupSteps; left > 0) {
-    const float4 z = draw(groups);
-    step(z.x);
-    if (left > 1) step(z.y);
-    if (left > 2) step(z.z);
+
+  /// `draw(group)` gives its `Moves`, and is called in order.
+  template <class Draw>
+  __device__ Payoffs follow(Draw draw) const {
+    float log_price = 0;
+    float price = 1;
+    float total = 0;
+    const auto take = [&](const Moves& moves, int count) {
+      const float sides[] = {moves.sides.x, moves.sides.y, moves.sides.z, moves.sides.w};
+#pragma unroll
+      for (int i = 0; i < kGroupSteps; ++i) {
+        if (i == count) break;
+        const bool last = i + 1 == kGroupSteps;
+        log_price =
+            fmaf(moves.radii[i / 2], sides[i], last ? fmaf(drift, kGroupSteps, log_price) : log_price);
+        price = cuda::bare_exp2(log_price) * (last ? 1 : growth[i]);
+        total += price;
+      }
+    };
+    const std::uint32_t groups = steps / kGroupSteps;
+#pragma unroll 2
+    for (std::uint32_t group = 0; group < groups; ++group) take(draw(group), kGroupSteps);
+    if (const int left = steps & (kGroupSteps - 1); left > 0) take(draw(groups), left);
+    return payoffs(price, total);
   }
-  return walk.payoffs(price, total);
-}
+};
 
 }  // namespace fairspeed::montecarlo

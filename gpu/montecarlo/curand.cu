@@ -9,20 +9,27 @@
 namespace fairspeed::montecarlo {
 namespace {
 
-struct Curand {
-  __device__ static Payoffs follow(const Walk& walk, Key key, std::uint32_t path) {
-    curandStatePhilox4_32_10_t state;
-    curand_init(std::uint64_t{key[1]} << 32 | key[0], path, 0, &state);
-    return follow_in_base_2(walk, [&](std::uint32_t /*group*/) { return curand_normal4(&state); });
-  }
+struct LibraryPaths {
+  GroupedWalk walk;
 
+  __device__ auto start(Key key) const {
+    return [this, key](std::uint32_t path) {
+      curandStatePhilox4_32_10_t state;
+      curand_init(std::uint64_t{key[1]} << 32 | key[0], path, 0, &state);
+      return walk.follow(
+          [&](std::uint32_t /*group*/) { return Moves{{walk.spread, walk.spread}, curand_normal4(&state)}; });
+    };
+  }
+};
+
+struct Curand {
   Curand(const MonteCarlo& /*problem*/, const MonteCarlo::Buffers& /*constants*/, Context& context) {
     context.uses_library("curand", std::to_string(CURAND_VER_MAJOR) + "." + std::to_string(CURAND_VER_MINOR) +
                                        "." + std::to_string(CURAND_VER_PATCH));
   }
 
   void run(const MonteCarlo& problem, const MonteCarlo::Buffers& buffers, Context& context) const {
-    launch<Curand>(Walk::in_base_2(problem), problem, buffers, context);
+    launch(LibraryPaths{GroupedWalk(Walk::in_base_2(problem))}, problem, buffers, context);
   }
 };
 

@@ -5,13 +5,15 @@ namespace fairspeed::montecarlo {
 namespace {
 
 struct Textbook {
-  __device__ static Payoffs follow(const Walk& walk, Key key, std::uint32_t path) {
-    return follow_path(walk, key, path);
+  Walk walk;
+
+  __device__ auto start(Key key) const {
+    return [this, key](std::uint32_t path) { return follow_path(walk, key, path); };
   }
 };
 
 void run(const MonteCarlo& problem, const MonteCarlo::Buffers& buffers, Context& context) {
-  launch<Textbook>(Walk::in_base_e(problem), problem, buffers, context);
+  launch(Textbook{Walk::in_base_e(problem)}, problem, buffers, context);
 }
 
 FAIRSPEED_CONTENDER(MonteCarlo, "cuda/naive", Tier::naive, run);

@@ -19,8 +19,9 @@ FAIRSPEED_HOST_DEVICE constexpr Key round_key(Key key, std::uint32_t round) {
   return {key[0] + round * 0x9e3779b9, key[1] + round * 0xbb67ae85};
 }
 
-FAIRSPEED_HOST_DEVICE constexpr Words philox(Words words, Key key) {
-  for (int round = 0; round < kRounds; ++round) {
+/// Or only its rounds in [begin, end).
+FAIRSPEED_HOST_DEVICE constexpr Words philox(Words words, Key key, int begin = 0, int end = kRounds) {
+  for (int round = begin; round < end; ++round) {
     const Key added = round_key(key, round);
     const std::uint64_t first = std::uint64_t{kMultiplier0} * words[0];
     const std::uint64_t second = std::uint64_t{kMultiplier1} * words[2];
@@ -29,6 +30,15 @@ FAIRSPEED_HOST_DEVICE constexpr Words philox(Words words, Key key) {
         static_cast<std::uint32_t>(first >> 32) ^ words[3] ^ added[1], static_cast<std::uint32_t>(first)};
   }
   return words;
+}
+
+/// After two rounds, the counter (group, 0, path, 0) is the exclusive or of this and a part that has only the
+/// path.
+FAIRSPEED_HOST_DEVICE constexpr Words group_part(Key key, std::uint32_t group) {
+  const std::uint64_t once = std::uint64_t{kMultiplier0} * group;
+  const std::uint64_t twice = std::uint64_t{kMultiplier1} * (static_cast<std::uint32_t>(once >> 32) ^ key[1]);
+  return {static_cast<std::uint32_t>(twice >> 32), static_cast<std::uint32_t>(twice),
+          static_cast<std::uint32_t>(once), 0};
 }
 
 }  // namespace fairspeed::montecarlo
