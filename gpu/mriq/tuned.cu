@@ -2,9 +2,11 @@
 // take both functions from the special function unit, and keep several voxels in a thread's registers.
 //
 // That unit is then full while the multiply-add units are half idle, so the tuned kernel gives them one voxel
-// in four, as polynomials.
+// in four, as polynomials. Cards with fast f64 tensor cores take the kernel of fixed_point.cuh instead.
 #include "common/core/typed_contender.hpp"
+#include "gpu/mriq/fixed_point.cuh"
 #include "gpu/runtime/cuda.hpp"
+#include "gpu/runtime/cuda_kernels.hpp"
 #include "gpu/runtime/tiles.cuh"
 #include "workloads/mriq/mriq.hpp"
 
@@ -74,10 +76,32 @@ void run(const MriQ& problem, const MriQ::Buffers& buffers, Context& context) {
 }
 
 constexpr Sine kUnit = Sine::hardware;
+
+class Tuned {
+ public:
+  Tuned(const MriQ& /*problem*/, const MriQ::Buffers& /*constants*/, Context& /*context*/)
+      : fast_doubles_(cuda::compiled_architecture() >= 90 &&
+                      cuda::attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio) <= 2) {
+    if (fast_doubles_)
+      cuda::prepare_kernel(fixed_point::sum_voxels, fixed_point::kThreads, sizeof(fixed_point::Circle));
+  }
+
+  void run(const MriQ& problem, const MriQ::Buffers& buffers, Context& context) const {
+    if (!fast_doubles_) return mriq::run<kUnit, kUnit, kUnit, Sine::polynomial>(problem, buffers, context);
+    const Index blocks = ceil_div(problem.voxels, fixed_point::kBlockVoxels);
+    fixed_point::
+        sum_voxels<<<blocks, fixed_point::kThreads, sizeof(fixed_point::Circle), cuda::stream(context)>>>(
+            buffers.scan());
+  }
+
+ private:
+  bool fast_doubles_;
+};
+
 FAIRSPEED_CONTENDER(MriQ, "cuda/step1-shared", Tier::step, run<Sine::library>);
 FAIRSPEED_CONTENDER(MriQ, "cuda/step2-hardware", Tier::step, run<kUnit>);
 FAIRSPEED_CONTENDER(MriQ, "cuda/step3-registers", Tier::step, run<kUnit, kUnit, kUnit, kUnit>);
-FAIRSPEED_CONTENDER(MriQ, "cuda/tuned", Tier::tuned, run<kUnit, kUnit, kUnit, Sine::polynomial>);
+FAIRSPEED_CONTENDER(MriQ, "cuda/tuned", Tier::tuned, with_setup<Tuned>);
 
 }  // namespace
 }  // namespace fairspeed::mriq
