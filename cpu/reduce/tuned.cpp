@@ -19,15 +19,13 @@ HWY_BEFORE_NAMESPACE();
 namespace fairspeed::reduce::HWY_NAMESPACE {
 namespace {
 
-/// Long enough for the prefetchers, short enough to balance. Parts that were a power of two apart would
-/// compete for cache sets and banks of memory.
-constexpr Index kLongestPieceBytes = kParts * (2048 + 9) * kLineBytes;
-/// Shorter arrays are cut finer, in multiples of this, so that every thread has work.
-constexpr Index kShortestPieceBytes = kParts * (64 + 9) * kLineBytes;
+/// Long enough for the prefetchers, short enough to balance. Shorter arrays are cut finer, so that every
+/// thread has work.
+constexpr Index kLongestPieceBytes = 32 * kBlockBytes;
 
 template <class T>
 T add_pieces(const T* x, Index n) {
-  const Index share = round_up(ceil_div(n * sizeof(T), Index{2} * thread_count()), kShortestPieceBytes);
+  const Index share = round_up(ceil_div(n * sizeof(T), Index{2} * thread_count()), kBlockBytes);
   const Index piece = std::min(share, kLongestPieceBytes) / sizeof(T);
   std::vector<Total<T>> sums(ceil_div(n, piece));
   parallel_for(n, piece,

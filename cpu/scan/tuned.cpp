@@ -31,7 +31,7 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Three chunks fit in the smallest L2. Their parts are no power of two apart; see reduce.
+/// Three chunks fit in the smallest L2. Parts a power of two apart would contend for its sets.
 constexpr Index kLongestChunkBytes = 8 * (128 + 9) * kLineBytes;
 /// Shorter arrays are cut finer, in multiples of this, so that every thread has work.
 constexpr Index kShortestChunkBytes = 1 << 13;

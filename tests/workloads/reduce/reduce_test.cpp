@@ -19,7 +19,8 @@ INSTANTIATE_TEST_SUITE_P(CpuReduce, Reductions, testing::Values("cpu"));
 INSTANTIATE_TEST_SUITE_P(CudaReduce, Reductions, testing::Values("cuda"));
 
 TEST_P(Reductions, HandleSizesAroundVectorsAndTiles) {
-  expect_sizes_added("reduce", GetParam(), {1, 2, 127, 128, 257, 4096, 8191, 8192, 8193, 65'537});
+  expect_sizes_added("reduce", GetParam(),
+                     {1, 2, 127, 128, 257, 511, 512, 4096, 8191, 8192, 8193, 9001, 65'537});
 }
 
 TEST_P(Reductions, HandleMoreTilesThanBlocks) {
