@@ -22,7 +22,7 @@ template <class Record>
 constexpr int kRecordWords = std::is_same_v<Record, WidePair> ? 3 : sizeof(Record) / sizeof(std::uint32_t);
 
 template <class Record>
-__device__ auto key_of(const Record& record) {
+__device__ auto& key_of(Record& record) {
   if constexpr (std::is_integral_v<Record>) {
     return record;
   } else {
@@ -64,6 +64,17 @@ __device__ inline void load(WidePair& record, WidePairs from, Index i) {
   record = {__ldcg(from.keys + i), __ldcg(from.payload + i)};
 }
 
+/// From the case's own input, so the key is not yet coded, and an argsort's payload is missing.
+template <class Record, class Word>
+__device__ void load(Record& record, Source<Word> from, Index i) {
+  const Word bits = __ldcg(from.keys + i);
+  if constexpr (std::is_integral_v<Record>) {
+    record = bits;
+  } else {
+    record = {bits, from.payload != nullptr ? __ldcg(from.payload + i) : 0};
+  }
+}
+
 template <class Record>
 __device__ void store(Record record, Record* to, std::uint32_t i) {
   to[i] = record;
@@ -73,7 +84,7 @@ __device__ inline void store(WidePair record, WidePairs to, std::uint32_t i) {
   to.payload[i] = record.y;
 }
 
-/// The case's own input or output, whose keys are coded as they are read and decoded as they are written.
+/// The case's own input or output, and the order that codes its keys.
 template <class Columns, class Order>
 struct Coded {
   Columns columns;
@@ -81,21 +92,30 @@ struct Coded {
 };
 
 template <class Record, class Word, class Order>
-__device__ void load(Record& record, const Coded<Source<Word>, Order>& from, Index i) {
-  const Word code = from.order.code(__ldcg(from.columns.keys + i));
-  if constexpr (std::is_integral_v<Record>) {
-    record = code;
-  } else {
-    // The kernels of an UnsignedOrder are not given an argsort.
-    const bool has_payload = std::is_empty_v<Order> || from.columns.payload != nullptr;
-    record = {code, has_payload ? __ldcg(from.columns.payload + i) : static_cast<std::uint32_t>(i)};
-  }
-}
-
-template <class Record, class Word, class Order>
 __device__ void store(Record record, const Coded<Target<Word>, Order>& to, std::uint32_t i) {
   to.columns.keys[i] = to.order.bits(key_of(record));
   if constexpr (!std::is_integral_v<Record>) to.columns.payload[i] = record.y;
+}
+
+/// What starts `i` records later. It is hidden from the compiler, which would work it out again for each
+/// record.
+template <class Record, class T>
+__device__ T* advanced(T* first, std::uint32_t i) {
+  first += i;
+  asm("" : "+l"(first));
+  __builtin_assume(__isGlobal(first));
+  return first;
+}
+template <class Record, class Word>
+__device__ Columns<Word> advanced(Columns<Word> columns, std::uint32_t i) {
+  // Only an input may lack the payloads of pairs.
+  const bool has_payload =
+      !std::is_integral_v<Record> && (!std::is_const_v<Word> || columns.payload != nullptr);
+  return {advanced<Record>(columns.keys, i), has_payload ? advanced<Record>(columns.payload, i) : nullptr};
+}
+template <class Record, class Word, class Order>
+__device__ Coded<Target<Word>, Order> advanced(const Coded<Target<Word>, Order>& to, std::uint32_t i) {
+  return {advanced<Record>(to.columns, i), to.order};
 }
 
 }  // namespace fairspeed::sort

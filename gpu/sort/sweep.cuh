@@ -2,15 +2,26 @@
 // Merrill, "Onesweep", 2022). A block counts the digits of a tile and publishes the counts, sorts the tile in
 // shared memory, adds up what earlier tiles published, and writes each digit's keys as one run.
 //
-// Short runs waste memory bandwidth, and ranking keys and waiting for earlier tiles take time beside that.
-// Tiles are therefore large, and a block reads the counts of several earlier ones at once.
+// Short runs waste memory bandwidth, so tiles are as large as they can be. A block that has a multiprocessor
+// to itself must hide its own waits: half of its warps look back while the others sort, and it reads its next
+// tile while it writes this one.
 #pragma once
 
 #include "gpu/runtime/prefetch.cuh"
 #include "gpu/sort/census.cuh"
+#include "gpu/sort/look_back.cuh"
 #include "gpu/sort/records.cuh"
+#include "gpu/sort/slots.cuh"
 
 namespace fairspeed::sort {
+
+/// A digit's records in a tile, counted from the start of the output's sector that the first falls in.
+struct alignas(16) Run {
+  std::uint32_t position;
+  int slot;
+  int begin;
+  int end;
+};
 
 /// A block's share of a pass, and its shared memory.
 template <class RecordType, int kThreadCount, int kKeysPerThread, int kBlocksPerSm>
@@ -18,8 +29,9 @@ struct Tile {
   using Record = RecordType;
   using Word = KeyOf<Record>;
   static constexpr bool kPairs = !std::is_same_v<Record, Word>;
-  /// Wide keys have many passes that may find nothing to do, which costs least with only the resident blocks.
-  static constexpr bool kTakesSeveral = sizeof(Word) == 8;
+  /// A lone block must read ahead. Wide keys have many passes that may find nothing to do, which costs least
+  /// with only the resident blocks.
+  static constexpr bool kTakesSeveral = kBlocksPerSm == 1 || sizeof(Word) == 8;
   static constexpr int kThreads = kThreadCount;
   static constexpr int kItems = kKeysPerThread;
   static constexpr int kResident = kBlocksPerSm;
@@ -28,26 +40,21 @@ struct Tile {
   static constexpr int kMeanRun = kKeys / kDigits;
   /// Shorter runs would leave most of a warp idle; see `write_runs`.
   static constexpr bool kWritesRuns = kMeanRun >= kWarp;
-  static_assert(kThreads >= kDigits && kKeys < 1 << 16);
+  /// A thread's records that take their slots in the same way.
+  static constexpr int kGroup = kPairs ? 1 : 4;
+  static_assert(kThreads >= kDigits && kItems % kGroup == 0);
 
   alignas(Record) std::uint32_t records[kKeys * kRecordWords<Record>];
   std::uint32_t slots[kWarps][kDigits];  ///< Each warp's counts, and then its next slot for each digit.
   std::uint32_t offsets[kDigits];        ///< From a digit's slots to its positions in the output.
-  std::uint32_t runs[kDigits];           ///< Each digit's first slot, and its count in the upper half.
-  std::uint32_t warp_totals[kDigits / kWarp];
-  std::uint32_t index;
+  Run runs[kWritesRuns ? kDigits : 1];
+  alignas(16) std::uint32_t warp_totals[kDigits / kWarp];
+  int next;            ///< The tile that the block takes next.
+  volatile int place;  ///< Read from here, so that the compiler does not keep every digit in a register.
 
   __device__ auto sorted() { return records_at<Record>(records, kKeys); }
+  __device__ std::uint32_t* own_slots() { return slots[threadIdx.x / kWarp]; }
 };
-
-// A tile publishes a word for each digit: first 1 + its own count, and later kRunningTotal + the count of all
-// tiles up to itself.
-constexpr std::uint32_t kRunningTotal = 1u << 31;
-static_assert(Sort::kMostKeys <= kRunningTotal);
-/// Earlier tiles whose words are read at once, since each read takes as long as many tiles take to start.
-constexpr int kWindow = 8;
-/// Prefetched tiles take up this share of L2. More would push out the lines that are half written.
-constexpr int kPrefetchOneIn = 8;
 
 template <class Word, class Order>
 struct Pass {
@@ -64,101 +71,60 @@ struct Pass {
   __device__ std::uint32_t digit(const Record& record, int of_place) const {
     return digit_of(place_of(record, input.order), of_place);
   }
+
+  /// Tiles are handed out in the order that blocks ask, so none waits for a block that is not running.
+  __device__ int take_tile() const { return atomicAdd(&census->tiles_begun[place], 1); }
 };
 
-__device__ inline void publish(std::uint32_t* word, std::uint32_t value) {
-  asm volatile("st.relaxed.gpu.global.u32 [%0], %1;" ::"l"(word), "r"(value));
-}
+/// Where a pass stands among those that run.
+template <class Word>
+struct Turn {
+  int passes_after;
+  Word sorted_bits;  ///< Those of the passes before.
 
-__device__ inline std::uint32_t peek(const std::uint32_t* word) {
-  std::uint32_t value;
-  asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(word));
-  return value;
-}
-
-/// How many keys of one digit the tiles before `tile` hold. `words` is that digit's word of the first tile.
-__device__ inline std::uint32_t look_back(const std::uint32_t* words, int tile) {
-  std::uint32_t total = 0;
-  for (;; tile -= kWindow) {
-    const std::uint32_t* const own = words + Index{tile} * kDigits;
-    std::uint32_t seen[kWindow];
-#pragma unroll
-    for (int i = 0; i < kWindow; ++i) seen[i] = i < tile ? peek(own - (i + 1) * kDigits) : kRunningTotal;
-#pragma unroll
-    for (int i = 0; i < kWindow; ++i) {
-      while (seen[i] == 0) seen[i] = peek(own - (i + 1) * kDigits);
-      if (seen[i] >= kRunningTotal) return total + (seen[i] - kRunningTotal);
-      total += seen[i] - 1;
-    }
-  }
-}
-
-/// The lanes that hold the same digit as this one. Eight votes are much faster than the match instruction.
-__device__ inline unsigned lanes_with(std::uint32_t digit) {
-  unsigned same = kAllLanes;
-#pragma unroll
-  for (unsigned bit = 1; bit < kDigits; bit *= 2) {
-    unsigned agree;
-    asm volatile(
-        "{ .reg .pred set; setp.ne.u32 set, %1, 0; vote.sync.ballot.b32 %0, set, -1; @!set not.b32 %0, %0; }"
-        : "=r"(agree)
-        : "r"(digit & bit));
-    same &= agree;
-  }
-  return same;
-}
-
-/// Takes the next slot for `digit`. Lanes with the same digit get theirs in order.
-__device__ inline std::uint32_t take_slot(std::uint32_t* slots, std::uint32_t digit) {
-  const unsigned lane = threadIdx.x % kWarp;
-  const unsigned same = lanes_with(digit);
-  const int below = __popc(same & ((1u << lane) - 1));
-  const unsigned last = kWarp - 1 - __clz(same);
-  std::uint32_t first = 0;
-  if (lane == last) first = atomicAdd(&slots[digit], below + 1);
-  return __shfl_sync(kAllLanes, first, last) + below;
-}
-
-struct DigitRun {
-  std::uint32_t count = 0;
-  std::uint32_t first_slot = 0;
+  __device__ bool is_first() const { return sorted_bits == 0; }
 };
 
-/// Publishes the warps' counts and turns them into slots. Thread d gets the tile's run of digit d.
+template <class Word>
+__device__ Turn<Word> turn_of(int place, unsigned places) {
+  Turn<Word> turn{__popc(places >> place) - 1, 0};
+#pragma unroll
+  for (int earlier = 0; earlier < kPlaces<Word>; ++earlier) {
+    if (earlier < place && (places >> earlier) % 2 != 0) turn.sorted_bits |= Word{kDigits - 1} << 8 * earlier;
+  }
+  return turn;
+}
+
 template <class T>
-__device__ DigitRun assign_slots(T& tile, std::uint32_t* own_words) {
-  const int digit = threadIdx.x;
-  DigitRun run;
-  if (digit < kDigits) {
-    for (int warp = 0; warp < T::kWarps; ++warp) run.count += tile.slots[warp][digit];
-    publish(own_words + digit, 1 + run.count);
-    const std::uint32_t sum = sum_up_to_lane(run.count);
-    if (digit % kWarp == kWarp - 1) tile.warp_totals[digit / kWarp] = sum;
-    run.first_slot = sum - run.count;
-  }
-  __syncthreads();
-  if (digit < kDigits) {
-    for (int warp = 0; warp < kDigits / kWarp; ++warp)
-      run.first_slot += warp < digit / kWarp ? tile.warp_totals[warp] : 0;
-    std::uint32_t slot = run.first_slot;
-    for (int warp = 0; warp < T::kWarps; ++warp) {
-      const std::uint32_t count = tile.slots[warp][digit];
-      tile.slots[warp][digit] = slot;
-      slot += count;
-    }
-  }
-  __syncthreads();
-  return run;
+using Held = typename T::Record[T::kItems];
+
+/// Of this thread's first record. A warp takes consecutive ones.
+template <class T>
+__device__ std::uint32_t first_position(int index) {
+  return std::uint32_t{T::kKeys} * index + threadIdx.x / kWarp * (kWarp * T::kItems) + threadIdx.x % kWarp;
 }
 
-/// A warp takes consecutive keys. A short tile is padded with the largest key, which stays at its end.
-template <bool kFull, class T, class From>
-__device__ void read_tile(typename T::Record (&records)[T::kItems], From from, Index begin, int size) {
-  const int first = threadIdx.x / kWarp * (kWarp * T::kItems) + threadIdx.x % kWarp;
+/// Below 1 for a tile that is past the end.
+template <class T>
+__device__ int size_of(int index, Index n) {
+  return min(n - Index{index} * T::kKeys, Index{T::kKeys});
+}
+
+/// A short tile is padded with the `largest` key, which stays at its end.
+template <class T, class From>
+__device__ void read_records(Held<T>& records, From from, int index, Index n, typename T::Word largest) {
+  const std::uint32_t first = first_position<T>(index);
+  from = advanced<typename T::Record>(from, first);
+  if (size_of<T>(index, n) == T::kKeys) {
 #pragma unroll
-  for (int i = 0; i < T::kItems; ++i) {
-    records[i] = {~typename T::Word{0}};
-    if (kFull || first + i * kWarp < size) load(records[i], from, begin + first + i * kWarp);
+    for (int i = 0; i < T::kItems; ++i) load(records[i], from, i * kWarp);
+  } else {
+    const int left = n - first;
+#pragma unroll
+    for (int i = 0; i < T::kItems; ++i) {
+      records[i] = {largest};
+      if (i * kWarp < left) load(records[i], from, i * kWarp);
+    }
   }
 }
 
@@ -166,132 +132,229 @@ template <class Record>
 __device__ void fetch(const Record* from, Index begin, int count) {
   cuda::prefetch(from + begin, count);
 }
-__device__ inline void fetch(WidePairs from, Index begin, int count) {
+template <class Word>
+__device__ void fetch(Columns<Word> from, Index begin, int count) {
   fetch(from.keys, begin, count);
-  fetch(from.payload, begin, count);
+  if (from.payload != nullptr) fetch(from.payload, begin, count);
+}
+
+/// Does not wait for the records, so it leaves those of the input to be coded.
+template <class T, class P>
+__device__ void read_tile(Held<T>& records, const P& pass, Turn<typename T::Word> turn, int index) {
+  constexpr auto kLargest = ~typename T::Word{0};
+  const auto read = [&](auto from, auto largest) {
+    read_records<T>(records, from, index, pass.n, largest);
+    const Index later = Index{index + pass.tiles_ahead} * T::kKeys;
+    if (later + T::kKeys <= pass.n) fetch(from, later, T::kKeys);
+  };
+  if (turn.is_first()) {
+    read(pass.input.columns, pass.input.order.bits(kLargest));
+  } else {
+    read(records_at<typename T::Record>(pass.spare[(turn.passes_after + 1) % 2], pass.n), kLargest);
+  }
+}
+
+/// In an argsort, which the kernels of an UnsignedOrder are not given, the payloads are made here too.
+template <class T, class Order>
+__device__ void code_records(Held<T>& records, const Coded<Source<typename T::Word>, Order>& input,
+                             int index) {
+#pragma unroll
+  for (auto& record : records) key_of(record) = input.order.code(key_of(record));
+  if constexpr (T::kPairs && !std::is_empty_v<Order>) {
+    if (input.columns.payload != nullptr) return;
+    std::uint32_t first = first_position<T>(index);
+    // Hidden from the compiler, which would otherwise keep each record's offset from tile to tile.
+    asm("" : "+r"(first));
+#pragma unroll
+    for (int i = 0; i < T::kItems; ++i) records[i].y = first + i * kWarp;
+  }
+}
+
+template <class T, class P>
+__device__ void count_digits(T& tile, const Held<T>& records, const P& pass) {
+  std::uint32_t* const slots = tile.own_slots();
+#pragma unroll
+  for (int digit = 0; digit < kDigits; digit += kWarp) slots[digit + threadIdx.x % kWarp] = 0;
+  __syncwarp();
+#pragma unroll
+  for (const auto& record : records) atomicAdd(&slots[pass.digit(record, pass.place)], 1);
+  __syncthreads();
+}
+
+struct DigitSlots {
+  std::uint32_t count = 0;
+  std::uint32_t first = 0;
+};
+
+/// Publishes the warps' counts and turns them into slots. Thread d gets the tile's slots of digit d.
+/// Meanwhile the last thread takes the next tile.
+template <class T, class P>
+__device__ DigitSlots assign_slots(T& tile, const P& pass, int index) {
+  const bool takes_next = T::kTakesSeveral && threadIdx.x == T::kThreads - 1;
+  const int next = takes_next ? pass.take_tile() : 0;
+  const int digit = threadIdx.x;
+  DigitSlots own;
+  if (digit < kDigits) {
+    for (int warp = 0; warp < T::kWarps; ++warp) own.count += tile.slots[warp][digit];
+    publish(pass.published + Index{index} * kDigits + digit, 1 + own.count);
+    const std::uint32_t sum = sum_up_to_lane(own.count);
+    if (digit % kWarp == kWarp - 1) tile.warp_totals[digit / kWarp] = sum;
+    own.first = sum - own.count;
+  }
+  __syncthreads();
+  if (digit < kDigits) {
+    for (int warp = 0; const std::uint32_t total : tile.warp_totals)
+      own.first += warp++ < digit / kWarp ? total : 0;
+    std::uint32_t slot = own.first;
+    for (int warp = 0; warp < T::kWarps; ++warp) {
+      const std::uint32_t count = tile.slots[warp][digit];
+      tile.slots[warp][digit] = slot;
+      slot += count;
+    }
+  }
+  if (takes_next) tile.next = next;
+  __syncthreads();
+  return own;
+}
+
+/// Moves a thread's records from kBegin to kEnd into their slots.
+template <int kBegin, int kEnd, class T, class P>
+__device__ void fill_slots(T& tile, const Held<T>& records, const P& pass, Turn<typename T::Word> turn,
+                           bool is_full) {
+  std::uint32_t* const slots = tile.own_slots();
+  const int place = tile.place;
+  const int minus_one = __ballot_sync(kAllLanes, true);
+#pragma unroll
+  for (int first = kBegin; first < kEnd; first += T::kGroup) {
+    const int last = first + T::kGroup - 1;
+    if (!T::kPairs &&
+        may_take_any_slots(key_of(records[first]), key_of(records[last]), turn.sorted_bits, place, is_full)) {
+      std::uint32_t taken[T::kGroup];
+#pragma unroll
+      for (int i = 0; i < T::kGroup; ++i)
+        taken[i] = take_any_slot(slots, pass.digit(records[first + i], place));
+#pragma unroll
+      for (int i = 0; i < T::kGroup; ++i) store(records[first + i], tile.sorted(), taken[i]);
+    } else {
+#pragma unroll
+      for (int i = first; i <= last; ++i)
+        store(records[i], tile.sorted(), take_slot_in_order(slots, pass.digit(records[i], place), minus_one));
+    }
+  }
+}
+
+/// Thread d finds where the tile's run of digit d goes.
+template <class T, class P>
+__device__ void place_run(T& tile, const P& pass, int index, int size, DigitSlots own) {
+  constexpr int kSector = 32 / sizeof(std::uint32_t);
+  const int digit = threadIdx.x;
+  const int count = own.count - (digit == kDigits - 1 ? T::kKeys - size : 0);
+  const std::uint32_t start = pass.census->starts[pass.place][digit];
+  const std::uint32_t earlier = look_back(pass.published + digit, index);
+  publish(pass.published + Index{index} * kDigits + digit, kRunningTotal | (earlier + count));
+  const std::uint32_t position = start + earlier;
+  tile.offsets[digit] = position - own.first;
+  if constexpr (T::kWritesRuns) {
+    const int skipped = position % kSector;
+    tile.runs[digit] = {position - skipped, static_cast<int>(own.first) - skipped, skipped, skipped + count};
+  }
 }
 
 /// A warp writes a digit's run from the start of its first sector, so that only its two ends are parts of
 /// one.
 template <class T, class To>
 __device__ void write_runs(T& tile, To to) {
-  constexpr int kSector = 32 / sizeof(std::uint32_t);
-  constexpr int kUsualSteps = ceil_div(T::kMeanRun + 20, kWarp);
-#pragma unroll 4
-  for (int digit = threadIdx.x / kWarp; digit < kDigits; digit += T::kWarps) {
-    const int first_slot = tile.runs[digit] & 0xffff;
-    const int count = tile.runs[digit] >> 16;
-    const std::uint32_t start = tile.offsets[digit] + first_slot;
-    const auto write = [&](int i) { store(record_at(tile.sorted(), first_slot + i), to, start + i); };
-    int i = static_cast<int>(threadIdx.x % kWarp - start % kSector);
+  constexpr int kAtOnce = T::kResident == 1 && T::kPairs ? 2 : 4;
+  constexpr int kUsual = round_up(T::kMeanRun + 20, kWarp);
+  const int lane = threadIdx.x % kWarp;
+  const Run* const runs = tile.runs + threadIdx.x / kWarp;
+  int longest = 0;
+#pragma unroll kAtOnce
+  for (int k = 0; k < kDigits; k += T::kWarps) {
+    const Run run = runs[k];
+    const auto own = advanced<typename T::Record>(to, run.position + lane);
 #pragma unroll
-    for (int step = 0; step < kUsualSteps; ++step, i += kWarp) {
-      if (static_cast<unsigned>(i) < count) write(i);
+    for (int i = 0; i < kUsual; i += kWarp) {
+      if ((i > 0 || lane >= run.begin) && i < run.end - lane)
+        store(record_at(tile.sorted(), run.slot + lane + i), own, i);
     }
+    longest = max(longest, run.end);
+  }
+  if (longest <= kUsual) return;
 #pragma unroll 1
-    for (; i < count; i += kWarp) write(i);
+  for (int k = 0; k < kDigits; k += T::kWarps) {
+    const Run run = runs[k];
+#pragma unroll 1
+    for (int i = kUsual + lane; i < run.end; i += kWarp)
+      store(record_at(tile.sorted(), run.slot + i), to, run.position + i);
   }
 }
 
 /// With a long run, one warp would keep the others waiting, so they then share the slots evenly.
-template <bool kFull, class T, class P, class To>
+template <class T, class P, class To>
 __device__ void write_tile(T& tile, int size, bool has_long_run, const P& pass, To to) {
-  if (kFull && T::kWritesRuns && !has_long_run) return write_runs(tile, to);
-#pragma unroll(kFull ? T::kItems : 1)
-  for (int i = 0; i < T::kItems; ++i) {
-    const int slot = i * T::kThreads + threadIdx.x;
-    const typename T::Record record = record_at(tile.sorted(), slot);
-    if (kFull || slot < size) store(record, to, tile.offsets[pass.digit(record, pass.place)] + slot);
-  }
-}
-
-/// Only the last tile is not kFull. `places` has a bit for each pass that runs.
-template <bool kFull, class T, class P>
-__device__ void sort_tile(T& tile, const P& pass, unsigned places) {
-  using Record = typename T::Record;
-  const int index = tile.index;
-  const Index begin = Index{index} * T::kKeys;
-  const int size = kFull ? T::kKeys : pass.n - begin;
-  const bool is_first = places % (1u << pass.place) == 0;
-  const int passes_after = __popc(places >> pass.place) - 1;
-  const auto previous = records_at<Record>(pass.spare[(passes_after + 1) % 2], pass.n);
-
-  Record records[T::kItems];
-  if (is_first) {
-    read_tile<kFull, T>(records, pass.input, begin, size);
-  } else {
-    read_tile<kFull, T>(records, previous, begin, size);
-  }
-  if (const Index later = begin + Index{pass.tiles_ahead} * T::kKeys; later + T::kKeys <= pass.n) {
-    if (is_first) {
-      const auto [keys, payload] = pass.input.columns;
-      fetch(keys, later, T::kKeys);
-      if (T::kPairs && payload != nullptr) fetch(payload, later, T::kKeys);
-    } else {
-      fetch(previous, later, T::kKeys);
+  if (T::kWritesRuns && !has_long_run) return write_runs(tile, to);
+  constexpr int kAtOnce = T::kItems % 4 == 0 ? 4 : 2;
+  static_assert(T::kItems % kAtOnce == 0);
+#pragma unroll 2
+  for (int first = threadIdx.x; first < T::kKeys; first += kAtOnce * T::kThreads) {
+    typename T::Record records[kAtOnce];
+    std::uint32_t offsets[kAtOnce];
+#pragma unroll
+    for (int i = 0; i < kAtOnce; ++i) {
+      records[i] = record_at(tile.sorted(), first + i * T::kThreads);
+      offsets[i] = tile.offsets[pass.digit(records[i], pass.place)];
+    }
+#pragma unroll
+    for (int i = 0; i < kAtOnce; ++i) {
+      if (const int slot = first + i * T::kThreads; slot < size) store(records[i], to, offsets[i] + slot);
     }
   }
-  std::uint32_t* const slots = tile.slots[threadIdx.x / kWarp];
-#pragma unroll
-  for (const Record& record : records) atomicAdd(&slots[pass.digit(record, pass.place)], 1);
-  __syncthreads();
-
-  std::uint32_t* const own_words = pass.published + Index{index} * kDigits;
-  const DigitRun run = assign_slots(tile, own_words);
-  // Hidden from the compiler, which would otherwise keep every digit in a register.
-  int place = pass.place;
-  asm volatile("" : "+r"(place));
-  // Bare keys have no order to keep until a pass has given them one.
-  if (kFull && !T::kPairs && is_first) {
-#pragma unroll
-    for (const Record& record : records)
-      store(record, tile.sorted(), atomicAdd(&slots[pass.digit(record, place)], 1));
-  } else {
-#pragma unroll
-    for (const Record& record : records)
-      store(record, tile.sorted(), take_slot(slots, pass.digit(record, place)));
-  }
-
-  if (const int digit = threadIdx.x; digit < kDigits) {
-    const std::uint32_t start = pass.census->starts[pass.place][digit];
-    const std::uint32_t earlier = look_back(pass.published + digit, index);
-    if (kFull) publish(own_words + digit, kRunningTotal | (earlier + run.count));
-    tile.offsets[digit] = start + earlier - run.first_slot;
-    tile.runs[digit] = run.first_slot | run.count << 16;
-  }
-  const bool has_long_run = __syncthreads_or(run.count > 4 * T::kMeanRun);
-
-  if (passes_after == 0) {
-    write_tile<kFull>(tile, size, has_long_run, pass, pass.output);
-  } else {
-    write_tile<kFull>(tile, size, has_long_run, pass,
-                      records_at<Record>(pass.spare[passes_after % 2], pass.n));
-  }
 }
 
+/// A tile's own look-back starts halfway through its sort, by when the tiles before it have mostly published.
 template <class T, class Order>
 __global__ void __launch_bounds__(T::kThreads, T::kResident)
     sweep(const __grid_constant__ Pass<typename T::Word, Order> pass) {
+  using Record = typename T::Record;
+  constexpr int kHalf = T::kItems / T::kGroup / 2 * T::kGroup;
   extern __shared__ uint4 shared_memory[];
   T& tile = *reinterpret_cast<T*>(shared_memory);
 
-  do {
-    // Tiles are handed out in the order that blocks start them, so none waits for a block that is not
-    // running.
-    if (threadIdx.x == 0) tile.index = atomicAdd(&pass.census->tiles_begun[pass.place], 1);
-    const unsigned places = pass.census->places;
-    if ((places >> pass.place) % 2 == 0) return;
-    for (int digit = threadIdx.x % kWarp; digit < kDigits; digit += kWarp)
-      tile.slots[threadIdx.x / kWarp][digit] = 0;
-    __syncthreads();
+  if (threadIdx.x == 0) {
+    tile.next = pass.take_tile();
+    tile.place = pass.place;
+  }
+  const unsigned places = pass.census->places;
+  if ((places >> pass.place) % 2 == 0) return;
+  const auto turn = turn_of<typename T::Word>(pass.place, places);
+  __syncthreads();
 
-    if ((Index{tile.index} + 1) * T::kKeys <= pass.n) {
-      sort_tile<true>(tile, pass, places);
-    } else {
-      if (!T::kTakesSeveral || Index{tile.index} * T::kKeys < pass.n) sort_tile<false>(tile, pass, places);
-      return;
+  Held<T> records;
+  int index = tile.next;
+  const auto is_left = [&] { return Index{index} * T::kKeys < pass.n; };
+  if (!is_left()) return;
+  read_tile<T>(records, pass, turn, index);
+  do {
+    const int size = size_of<T>(index, pass.n);
+    if (turn.is_first()) code_records<T>(records, pass.input, index);
+    count_digits(tile, records, pass);
+    const DigitSlots own = assign_slots(tile, pass, index);
+    fill_slots<0, kHalf>(tile, records, pass, turn, size == T::kKeys);
+    if (threadIdx.x < kDigits) place_run(tile, pass, index, size, own);
+    fill_slots<kHalf, T::kItems>(tile, records, pass, turn, size == T::kKeys);
+    if constexpr (T::kTakesSeveral) {
+      index = tile.next;
+      read_tile<T>(records, pass, turn, index);
     }
-  } while (T::kTakesSeveral);
+    const bool has_long_run = __syncthreads_or(own.count > 4 * T::kMeanRun);
+    if (turn.passes_after == 0) {
+      write_tile(tile, size, has_long_run, pass, pass.output);
+    } else {
+      write_tile(tile, size, has_long_run, pass,
+                 records_at<Record>(pass.spare[turn.passes_after % 2], pass.n));
+    }
+  } while (T::kTakesSeveral && is_left());
 }
 
 }  // namespace fairspeed::sort

@@ -19,8 +19,16 @@
 namespace fairspeed::sort {
 namespace {
 
-/// Large tiles are as large as two resident blocks' registers allow. Small ones fit in any card's shared
-/// memory.
+/// Huge tiles are as large as a multiprocessor's registers allow, and large ones leave room for a second
+/// block. Small ones fit in any card's shared memory.
+template <class Record>
+constexpr int kHugeItems = 72;
+template <>
+constexpr int kHugeItems<uint2> = 40;
+template <>
+constexpr int kHugeItems<Wide> = 40;
+template <>
+constexpr int kHugeItems<WidePair> = 24;
 template <class Record>
 constexpr int kLargeItems = 28;
 template <>
@@ -30,9 +38,14 @@ constexpr int kLargeItems<Wide> = 12;
 template <>
 constexpr int kLargeItems<WidePair> = 10;
 template <class Record>
+using HugeTile = Tile<Record, 512, kHugeItems<Record>, 1>;
+template <class Record>
 using LargeTile = Tile<Record, 512, kLargeItems<Record>, 2>;
 template <class Record>
 using SmallTile = Tile<Record, 256, 8, 4>;
+
+/// With fewer huge tiles for each multiprocessor, too many would be idle during the last.
+constexpr int kLeastHugeWaves = 4;
 
 /// With fewer wide keys, the passes that a prefix saves take less than the launches that it adds.
 constexpr Index kLeastPrefixedKeys = 1 << 16;
@@ -55,7 +68,7 @@ class RadixSort {
       : n_(problem.n),
         kernel_(choose_kernel()),
         table_words_(ceil_div(n_, kernel_.keys) * kDigits),
-        tiles_ahead_(cuda::attribute(cudaDevAttrL2CacheSize) / kPrefetchOneIn / kernel_.shared_bytes),
+        tiles_ahead_(cuda::prefetch_bytes() / (kernel_.keys * sizeof(Record))),
         presorted_blocks_(
             striding_blocks(move_presorted<Word, Order>, n_, kPresortedThreads, kPresortedItems)),
         census_blocks_(
@@ -113,10 +126,13 @@ class RadixSort {
   }
 
   Kernel choose_kernel() const {
-    const Kernel large = kernel_for<LargeTile<Record>>();
-    const bool fits = large.shared_bytes <= cuda::attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
-    const bool fills_card = n_ >= Index{large.keys} * multiprocessors();
-    return fits && fills_card ? large : kernel_for<SmallTile<Record>>();
+    const auto suits = [&](const Kernel& kernel, int waves) {
+      return kernel.shared_bytes <= cuda::attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) &&
+             n_ >= Index{kernel.keys} * multiprocessors() * waves;
+    };
+    if (const Kernel huge = kernel_for<HugeTile<Record>>(); suits(huge, kLeastHugeWaves)) return huge;
+    if (const Kernel large = kernel_for<LargeTile<Record>>(); suits(large, 1)) return large;
+    return kernel_for<SmallTile<Record>>();
   }
 
   std::uint32_t* published(int place) const { return words_.data() + place * table_words_; }

@@ -151,6 +151,16 @@ TEST_P(TypedSorters, HandleMillionsOfKeys) {
   for (const char* dtype : {"f32", "i64", "f64"}) expect_sorted(3'000'017, "uniform", dtype);
 }
 
+// A card takes its huge tiles only when each multiprocessor gets several. The first size fills the last of
+// them.
+TEST_P(TypedSorters, HandleTensOfMillionsOfKeys) {
+  if (device() == "cpu") GTEST_SKIP() << "these take no new path on a CPU";
+  if (small_tests_only()) GTEST_SKIP() << "a large case";
+  expect_sorted(19'906'560);
+  expect_sorted(20'000'003, "zipf", "f32");
+  expect_sorted(11'000'027, "clustered", "i64");
+}
+
 // The CPU moves keys that a sample shows to be even without counting them.
 TEST_P(TypedSorters, HandleKeysThatAreEvenOnlyAsAWhole) {
   if (device() != "cpu") GTEST_SKIP() << "these take no new path on a GPU";
