@@ -5,6 +5,7 @@
 #pragma once
 
 #include "gpu/fft/kernel_set.hpp"
+#include "gpu/fft/outlet.cuh"
 #include "gpu/fft/tile.cuh"
 #include "gpu/runtime/prefetch.cuh"
 
@@ -50,6 +51,10 @@ struct Halves {
   P odd;
 };
 
+/// A larger tile would take too much of L1. Double precision has less to gain, as a point is half a sector.
+template <class T>
+constexpr bool kWorthGathering = T::kCount * T::kLength <= (sizeof(typename T::Real) == 4 ? 4096 : 1024);
+
 /// The upper half of each packed spectrum goes through shared memory to the threads that hold its mirror.
 template <class T>
 __global__ void __launch_bounds__(T::kThreads, T::kBlocksPerSm)
@@ -57,6 +62,7 @@ __global__ void __launch_bounds__(T::kThreads, T::kBlocksPerSm)
   using P = typename T::Point;
   constexpr int kPairs = T::kHeld / 2;
   constexpr int kHalf = T::kLength / 2;
+  constexpr int kBins = T::kLength + 1;
   const Seat seat = T::along();
   const Index row = Index{blockIdx.x} * T::kCount + seat.transform;
   const Index start = min(row, pass.batch - 1) * T::kLength + seat.first;
@@ -74,8 +80,10 @@ __global__ void __launch_bounds__(T::kThreads, T::kBlocksPerSm)
     upper[seat.first + i * T::kTeam + kHalf] = v[kPairs + i].y;
   }
   __syncthreads();
-  if (row >= pass.batch) return;
-  out += row * (T::kLength + 1);
+  const Index first_row = Index{blockIdx.x} * T::kCount;
+  const Outlet<P, T::kCount * kBins, kWorthGathering<T>> outlet(out + first_row * kBins);
+  if (!outlet.kGathers && row >= pass.batch) return;
+  out = outlet.points() + seat.transform * kBins;
   if (seat.first == 0) out[kHalf] = {v[kPairs].x, -v[kPairs].y};
   P odd[kPairs];
 #pragma unroll
@@ -91,6 +99,7 @@ __global__ void __launch_bounds__(T::kThreads, T::kBlocksPerSm)
     const int k = seat.first + i * T::kTeam;
     Halves<P>::store(v[i], odd[i], out + k, out + T::kLength - k);
   }
+  outlet.flush(min(pass.batch - first_row, Index{T::kCount}) * kBins);
 }
 
 constexpr int kUntangleThreads = 256;
