@@ -7,6 +7,7 @@
 #include "common/core/typed_contender.hpp"
 #include "gpu/reduce/grid_sum.cuh"
 #include "gpu/runtime/cuda.hpp"
+#include "gpu/runtime/prefetch.cuh"
 #include "gpu/runtime/special.cuh"
 #include "gpu/runtime/wide.cuh"
 #include "workloads/pca/kernels/folded.hpp"
@@ -81,11 +82,9 @@ __device__ Values gather(const FoldedRow row, const Values (&units)[kHidden]) {
   return sum;
 }
 
-/// The thread's coordinate d is at `x[d * kThreads]`. It also brings those of `later` into L2, since too few
-/// warps fit on a multiprocessor to hide the latency of memory.
+/// The thread's coordinate d is at `x[d * kThreads]`.
 template <bool kTanh>
-__device__ Values errors_of(const FoldedRow* rows, int dim, const Values* __restrict__ x,
-                            const Values* later) {
+__device__ Values errors_of(const FoldedRow* rows, int dim, const Values* __restrict__ x) {
   Values units[kHidden];
   start(rows[kEncodeBiases], units);
   spread(rows[way_in(0)], x[0], units);
@@ -99,7 +98,6 @@ __device__ Values errors_of(const FoldedRow* rows, int dim, const Values* __rest
   Values errors{};
 #pragma unroll 2
   for (int d = 0; d < dim; ++d) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(later + d * kThreads));
     const Values given = x[d * kThreads];
     const Values y = gather(rows[way_out(d)], units);
 #pragma unroll
@@ -111,8 +109,8 @@ __device__ Values errors_of(const FoldedRow* rows, int dim, const Values* __rest
 
 template <bool kTanh>
 __global__ void __launch_bounds__(kThreads, kBlocksAtOnce)
-    sum_errors(const Network net, const Values* __restrict__ tiles, Index n,
-               const reduce::GridSum<double> grid, double* result) {
+    sum_errors(const Network net, const Values* __restrict__ tiles, Index n, reduce::Notice* notices,
+               std::uint32_t stamp, double* result) {
   __shared__ FoldedRow rows[folded_rows(Pca::kMostDim)];
   for (int row = threadIdx.x; row < folded_rows(net.dim); row += kThreads) rows[row] = fold<kTanh>(net, row);
   __syncthreads();
@@ -121,9 +119,11 @@ __global__ void __launch_bounds__(kThreads, kBlocksAtOnce)
   float sum = 0;
   float excess = 0;
   for (Index tile = blockIdx.x; tile * kTile < n; tile += gridDim.x) {
-    const auto own = [&](Index of) { return tiles + of * net.dim * kThreads + threadIdx.x; };
-    const Index later = net.dim <= kMostFetchedDim ? tile + kTilesAhead * gridDim.x : tile;
-    const Values errors = errors_of<kTanh>(rows, net.dim, own(tile), own(later * kTile < n ? later : tile));
+    const auto start_of = [&](Index of) { return tiles + of * net.dim * kThreads; };
+    // Too few warps fit on a multiprocessor to hide the latency of memory.
+    const Index later = tile + kTilesAhead * gridDim.x;
+    if (net.dim <= kMostFetchedDim && later * kTile < n) cuda::prefetch(start_of(later), net.dim * kThreads);
+    const Values errors = errors_of<kTanh>(rows, net.dim, start_of(tile) + threadIdx.x);
     const int count = static_cast<int>(min(n - tile * kTile, Index{kTile})) - threadIdx.x * Values::kCount;
     float term = -excess;
 #pragma unroll
@@ -132,7 +132,7 @@ __global__ void __launch_bounds__(kThreads, kBlocksAtOnce)
     excess = (next - sum) - term;
     sum = next;
   }
-  grid.add<kThreads>(sum, result);
+  reduce::grid_sum<kThreads, double>(sum, notices, stamp, result);
 }
 
 __global__ void lay_out(const float* examples, Index n, Index dim, float* tiles) {
@@ -145,22 +145,29 @@ class Tuned {
   Tuned(const Pca& problem, const Pca::Buffers& constants, Context& context)
       : kernel_(problem.has_tanh() ? sum_errors<true> : sum_errors<false>),
         tiles_(context.allocate<float>(round_up(problem.n, kTile) * problem.dim)),
-        grid_(kernel_, kThreads, ceil_div(problem.n, kTile), kWaves, context) {
+        notices_(blocks_for(ceil_div(problem.n, kTile)), context) {
     lay_out<<<tiles_.size() / kTile, kTile, 0, cuda::stream(context)>>>(constants.examples.data(), problem.n,
                                                                         problem.dim, tiles_.data());
     cuda::check(cudaGetLastError(), "laying out the examples");
   }
 
-  void run(const Pca& problem, const Pca::Buffers& buffers, Context& context) const {
-    kernel_<<<grid_.blocks(), kThreads, 0, cuda::stream(context)>>>(
-        problem.network(buffers), reinterpret_cast<const Values*>(tiles_.data()), problem.n, grid_.view(),
-        buffers.error.data());
+  void run(const Pca& problem, const Pca::Buffers& buffers, Context& context) {
+    kernel_<<<notices_.size(), kThreads, 0, cuda::stream(context)>>>(
+        problem.network(buffers), reinterpret_cast<const Values*>(tiles_.data()), problem.n, notices_.data(),
+        notices_.next_stamp(), buffers.error.data());
   }
 
  private:
+  /// As few as give none of them more tiles than `kWaves` whole waves would.
+  Index blocks_for(Index tiles) const {
+    const Index wave =
+        cuda::prepare_kernel(kernel_, kThreads, 0) * cuda::attribute(cudaDevAttrMultiProcessorCount);
+    return ceil_div(tiles, ceil_div(tiles, kWaves * wave));
+  }
+
   decltype(&sum_errors<true>) kernel_;
   Scratch<float> tiles_;
-  reduce::GridSumMemory<double> grid_;
+  reduce::Notices notices_;
 };
 
 FAIRSPEED_CONTENDER(Pca, "cuda/tuned", Tier::tuned, with_setup<Tuned>);

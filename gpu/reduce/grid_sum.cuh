@@ -1,7 +1,7 @@
 // Sums over a warp, a block and a whole grid.
 #pragma once
 
-#include "gpu/runtime/cuda.hpp"
+#include "gpu/reduce/notice.cuh"
 
 namespace fairspeed::reduce {
 
@@ -29,60 +29,39 @@ __device__ T block_sum(T value) {
   return warp_sum(threadIdx.x < kThreads / kWarp ? of_warp[threadIdx.x] : T{0});
 }
 
-/// The sum over a grid within one launch. The block that finishes last adds the others' sums, in an order
-/// that is always the same.
-template <class T>
-struct GridSum {
-  T* of_block;
-  unsigned* finished;  ///< Zero between launches.
-
-  /// Every thread of the grid calls this once.
-  template <int kThreads, class Result>
-  __device__ void add(T value, Result* result) const {
-    value = block_sum<kThreads>(value);
-    if (gridDim.x > 1) {
-      bool is_last = false;
-      if (threadIdx.x == 0) {
-        of_block[blockIdx.x] = value;
-        __threadfence();
-        is_last = atomicInc(finished, gridDim.x - 1) == gridDim.x - 1;
-        __threadfence();
-      }
-      if (!__syncthreads_or(is_last)) return;
-      value = 0;
-#pragma unroll 4
-      for (unsigned block = threadIdx.x; block < gridDim.x; block += kThreads)
-        value += __ldcg(of_block + block);
-      value = block_sum<kThreads>(value);
+/// This thread's share of the earlier blocks' sums.
+template <int kThreads, class T>
+__device__ T add_earlier(const Notice* notices, std::uint32_t stamp) {
+  constexpr int kInFlight = 4;
+  T sum = 0;
+  for (unsigned first = threadIdx.x; first < blockIdx.x; first += kInFlight * kThreads) {
+    Notice seen[kInFlight];
+    const auto peek = [&](int i) { return notices[min(first + i * kThreads, blockIdx.x - 1)].peek(); };
+#pragma unroll
+    for (int i = 0; i < kInFlight; ++i) seen[i] = peek(i);
+#pragma unroll
+    for (int i = 0; i < kInFlight; ++i) {
+      if (first + i * kThreads >= blockIdx.x) break;
+      while (seen[i].stamp() != stamp) seen[i] = peek(i);
+      sum += seen[i].sum<T>();
     }
-    if (threadIdx.x == 0) *result = static_cast<Result>(value);
   }
-};
+  return sum;
+}
 
-/// The memory behind a `GridSum`, and the size of its grid.
-template <class T>
-class GridSumMemory {
- public:
-  /// The grid has a block for each of `tiles`, but no more than fill the card `waves` times with `kernel`.
-  template <class Kernel>
-  GridSumMemory(Kernel kernel, int threads, Index tiles, int waves, Context& context)
-      : finished_(context.allocate<unsigned>(1)) {
-    int resident = 0;
-    cuda::check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, threads, 0),
-                "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
-    const Index most = Index{waves} * resident * cuda::attribute(cudaDevAttrMultiProcessorCount);
-    // As few blocks as give none of them more tiles than `most` would.
-    of_block_ = context.allocate<T>(ceil_div(tiles, ceil_div(tiles, most)));
-    cuda::check(cudaMemsetAsync(finished_.data(), 0, sizeof(unsigned), cuda::stream(context)),
-                "cudaMemsetAsync");
+/// Every thread of the grid calls this once, with a notice for each block. The last block adds up the others'
+/// sums as they come, in an order that is always the same.
+template <int kThreads, class T, class Result>
+__device__ void grid_sum(T value, Notice* notices, std::uint32_t stamp, Result* result) {
+  const bool is_last = blockIdx.x == gridDim.x - 1;
+  if (is_last) value += add_earlier<kThreads, T>(notices, stamp);
+  value = block_sum<kThreads>(value);
+  if (threadIdx.x > 0) return;
+  if (is_last) {
+    *result = static_cast<Result>(value);
+  } else {
+    notices[blockIdx.x].post(stamp, value);
   }
-
-  unsigned blocks() const { return of_block_.size(); }
-  GridSum<T> view() const { return {of_block_.data(), finished_.data()}; }
-
- private:
-  Scratch<T> of_block_;
-  Scratch<unsigned> finished_;
-};
+}
 
 }  // namespace fairspeed::reduce

@@ -46,40 +46,12 @@ __device__ T add_run(const T* __restrict__ x, Index count) {
   return sums.at[0];
 }
 
-/// This thread's share of the earlier blocks' sums, in an order that is always the same.
-template <class S>
-__device__ S add_earlier(const Notice* notices, std::uint32_t stamp) {
-  S sum = 0;
-  for (unsigned first = threadIdx.x; first < blockIdx.x; first += kInFlight * kThreads) {
-    Notice seen[kInFlight];
-    const auto peek = [&](int i) { return notices[min(first + i * kThreads, blockIdx.x - 1)].peek(); };
-#pragma unroll
-    for (int i = 0; i < kInFlight; ++i) seen[i] = peek(i);
-#pragma unroll
-    for (int i = 0; i < kInFlight; ++i) {
-      if (first + i * kThreads >= blockIdx.x) break;
-      while (seen[i].stamp() != stamp) seen[i] = peek(i);
-      sum += seen[i].sum<S>();
-    }
-  }
-  return sum;
-}
-
 /// A block takes `length` elements. The last takes what is left, which may be none.
 template <class T>
 __global__ void __launch_bounds__(kThreads, 3) add_runs(const T* __restrict__ x, Index n, Index length,
                                                         Notice* notices, std::uint32_t stamp, T* result) {
   const Index first = blockIdx.x * length;
-  const bool is_last = blockIdx.x == gridDim.x - 1;
-  Total<T> sum = add_run(x + first, min(length, n - first));
-  if (is_last) sum += add_earlier<Total<T>>(notices, stamp);
-  sum = block_sum<kThreads>(sum);
-  if (threadIdx.x > 0) return;
-  if (is_last) {
-    *result = static_cast<T>(sum);
-  } else {
-    notices[blockIdx.x].post(stamp, sum);
-  }
+  grid_sum<kThreads, Total<T>>(add_run(x + first, min(length, n - first)), notices, stamp, result);
 }
 
 template <class T>
