@@ -6,10 +6,12 @@
 // sorted by column, a warp's reads of x fall in a few lines instead of 32.
 #include <algorithm>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "common/core/typed_contender.hpp"
 #include "gpu/runtime/cuda.hpp"
+#include "gpu/spmv/strips.hpp"
 #include "workloads/spmv/kernels/formats.hpp"
 #include "workloads/spmv/kernels/on_csr.hpp"
 #include "workloads/spmv/spmv.hpp"
@@ -21,38 +23,47 @@ constexpr int kWarp = 32;
 constexpr unsigned kWholeWarp = 0xffffffff;
 constexpr int kThreads = 256;
 /// Diagonals whose loads a thread has in flight at once.
-constexpr int kBatch = 14;
-/// Blocks on a multiprocessor: few enough to leave a thread the registers for a batch.
+template <class T>
+constexpr int kBatch = sizeof(T) == sizeof(float) ? 7 : 14;
+/// Blocks on a multiprocessor: few enough to leave a thread the registers for a batch. Only these
+/// architectures hold 2048 threads.
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+template <class T>
+constexpr int kResidentBlocks = sizeof(T) == sizeof(float) ? 8 : 4;
+#else
+template <class T>
 constexpr int kResidentBlocks = 4;
+#endif
 constexpr int kSlabThreads = 1024;
 /// The most shared memory for a slab's sums. Loads in flight need the rest as L1 cache.
 constexpr int kSlabBytes = 160 << 10;
 
-/// A thread takes a row, and so a warp takes a strip.
+/// A thread takes a row, and so a warp takes a strip. `a.offsets` holds the shared lists.
 template <class T>
-__global__ void __launch_bounds__(kThreads, kResidentBlocks)
-    multiply_diagonals(const Diagonals<T> a, const T* __restrict__ x, T* __restrict__ y) {
+__global__ void __launch_bounds__(kThreads, kResidentBlocks<T>)
+    multiply_diagonals(const Diagonals<T> a, const Strip* __restrict__ strips, const T* __restrict__ x,
+                       T* __restrict__ y) {
   static_assert(Diagonals<T>::kStripRows == kWarp);
   const Index row = Index{blockIdx.x} * kThreads + threadIdx.x;
   if (row >= a.rows) return;
-  const Index first = __ldg(a.starts.data() + row / kWarp);
-  const int count = static_cast<int>(__ldg(a.starts.data() + row / kWarp + 1) - first);
-  const std::int32_t* offsets = a.offsets.data() + first;
-  const T* values = a.values.data() + first * kWarp + row % kWarp;
+  const Strip strip = strips[row / kWarp];
+  const int count = strips[row / kWarp + 1].first_diagonal - strip.first_diagonal;
+  const std::int32_t* offsets = a.offsets.data() + strip.first_offset;
+  const T* values = a.values.data() + Index{strip.first_diagonal} * kWarp + row % kWarp;
   const auto last_column = static_cast<unsigned>(a.columns - 1);
 
   T sum = 0;
-  for (int left = count; left > 0; left -= kBatch, offsets += kBatch, values += kBatch * kWarp) {
-    T factors[kBatch];
-    unsigned columns[kBatch];
+  for (int left = count; left > 0; left -= kBatch<T>, offsets += kBatch<T>, values += kBatch<T> * kWarp) {
+    T factors[kBatch<T>];
+    unsigned columns[kBatch<T>];
 #pragma unroll
-    for (int k = 0; k < kBatch; ++k) {
+    for (int k = 0; k < kBatch<T>; ++k) {
       factors[k] = k < left ? __ldcs(values + k * kWarp) : T{0};
       columns[k] = static_cast<unsigned>(row) + (k < left ? __ldg(offsets + k) : 0);
     }
     // Padding can lie outside the matrix. A column before the first wraps around to a large one.
 #pragma unroll
-    for (int k = 0; k < kBatch; ++k) sum += factors[k] * x[min(columns[k], last_column)];
+    for (int k = 0; k < kBatch<T>; ++k) sum += factors[k] * x[min(columns[k], last_column)];
   }
   y[row] = sum;
 }
@@ -76,27 +87,48 @@ struct Share {
   T values[kEntries];
 };
 
-/// Adds the groups from `begin` up to `end`, of which there is at least one.
+/// An atomic addition of reals in shared memory is a loop, but an exchange is one instruction. So this takes
+/// the sum out and puts a larger one back. It returns what another thread put there meanwhile, which the
+/// caller must still add.
+__device__ float add_by_exchange(float* sum, float term) {
+  return atomicExch(sum, atomicExch(sum, 0.0f) + term);
+}
+
+__device__ double add_by_exchange(double* sum, double term) {
+  const auto exchange = [bits = reinterpret_cast<unsigned long long*>(sum)](double value) {
+    return __longlong_as_double(atomicExch(bits, __double_as_longlong(value)));
+  };
+  return exchange(exchange(0) + term);
+}
+
+/// Adds this warp's groups: the one at `begin`, which is before `end`, and then one in each turn of the
+/// warps.
 template <class T>
 __device__ void add_groups(const Slabs<T>& a, Index begin, Index end, const T* __restrict__ x, T* sums) {
   constexpr int kEntries = Share<T>::kEntries;
+  constexpr int kWarps = kSlabThreads / kWarp;
   Share<T> next(a, begin);
-  for (Index group = begin; group < end; ++group) {
+  for (Index group = begin; group < end; group += kWarps) {
     const Share<T> share = next;
     T xs[kEntries];
 #pragma unroll
     for (int k = 0; k < kEntries; ++k) xs[k] = __ldg(x + share.band + Slabs<T>::column(share.places[k]));
-    if (group + 1 < end) next = Share<T>(a, group + 1);
+    if (group + kWarps < end) next = Share<T>(a, group + kWarps);
+    T owed[kEntries];
 #pragma unroll
     for (int k = 0; k < kEntries; ++k) {
-      const T term = share.values[k] * xs[k];
+      owed[k] = share.values[k] * xs[k];
       // Padding would queue up for slot 0.
-      if (term != 0) atomicAdd(sums + Slabs<T>::slot(share.places[k]), term);
+      if (owed[k] != 0) owed[k] = add_by_exchange(sums + Slabs<T>::slot(share.places[k]), owed[k]);
+    }
+#pragma unroll
+    for (int k = 0; k < kEntries; ++k) {
+      if (owed[k] != 0) atomicAdd(sums + Slabs<T>::slot(share.places[k]), owed[k]);
     }
   }
 }
 
-/// A block takes a slab. Its warps work far apart, since nearby columns of a mesh share their rows.
+/// A block takes a slab.
 template <class T>
 __global__ void __launch_bounds__(kSlabThreads, 1)
     multiply_slabs(const Slabs<T> a, const T* __restrict__ x, T* __restrict__ y, T* __restrict__ piece_sums) {
@@ -106,10 +138,8 @@ __global__ void __launch_bounds__(kSlabThreads, 1)
   for (int i = threadIdx.x; i < slab.rows + slab.pieces; i += kSlabThreads) sums[i] = 0;
   __syncthreads();
 
-  constexpr int kWarps = kSlabThreads / kWarp;
-  const Index warp = threadIdx.x / kWarp;
-  const Index begin = slab.first_group + slab.groups * warp / kWarps;
-  const Index end = slab.first_group + slab.groups * (warp + 1) / kWarps;
+  const Index begin = slab.first_group + threadIdx.x / kWarp;
+  const Index end = slab.first_group + slab.groups;
   if (begin < end) add_groups(a, begin, end, x, sums);
   __syncthreads();
 
@@ -181,7 +211,10 @@ class Tuned {
 
     diagonals_ = to_diagonals(a, allocate);
     if (diagonals_) {
-      upload(diagonals_->starts, diagonals_->offsets, diagonals_->values);
+      const SharedOffsets shared(std::exchange(diagonals_->starts, {}), diagonals_->offsets);
+      strips_ = shared.strips;
+      diagonals_->offsets = shared.lists;
+      upload(strips_, diagonals_->offsets, diagonals_->values);
       return;
     }
     const int bytes = std::min(kSlabBytes, cuda::attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin));
@@ -195,7 +228,8 @@ class Tuned {
   void run(const T* x, T* y, Context& context) const {
     const cudaStream_t stream = cuda::stream(context);
     if (diagonals_) {
-      multiply_diagonals<<<ceil_div(diagonals_->rows, kThreads), kThreads, 0, stream>>>(*diagonals_, x, y);
+      multiply_diagonals<<<ceil_div(diagonals_->rows, kThreads), kThreads, 0, stream>>>(*diagonals_,
+                                                                                        strips_.data(), x, y);
       return;
     }
     multiply_slabs<<<slabs_.slabs.size(), kSlabThreads, slabs_.slots * sizeof(T), stream>>>(
@@ -209,6 +243,7 @@ class Tuned {
  private:
   std::vector<Scratch<std::byte>> memory_;
   std::optional<Diagonals<T>> diagonals_;
+  std::span<const Strip> strips_;
   Slabs<T> slabs_{};
   Scratch<T> piece_sums_;
 };

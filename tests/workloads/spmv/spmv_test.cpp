@@ -107,6 +107,24 @@ TEST_P(SparseProducts, HandleBandedMatricesThatAreWideOrTallAndHaveEmptyStrips) 
   }
 }
 
+TEST_P(SparseProducts, HandleStripsThatShareTheirOffsetsOrOnlySomeOfThem) {
+  MatrixFile file(500, 600);
+  for (Index row = 0; row < 500; ++row) {
+    const Index strip = row / 32;
+    for (Index diagonal = 0; diagonal < 6 + strip % 3; ++diagonal)
+      file.add_random(row, row + diagonal * (1 + strip % 2));
+  }
+  expect_file(file);
+}
+
+TEST_P(SparseProducts, HandleNeighbouringEntriesThatShareTheirRows) {
+  MatrixFile file(200, 5000);
+  for (Index row = 0; row < 200; ++row) {
+    for (Index k = 0; k < 250; ++k) file.add_random(row, row / 2 * 977 % 4700 + k);
+  }
+  expect_file(file);
+}
+
 TEST_P(SparseProducts, HandleOneRowOneColumnAndRowsAroundAPiece) {
   MatrixFile row(1, 9001);
   MatrixFile column(9001, 1);
