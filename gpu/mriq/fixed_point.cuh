@@ -13,11 +13,11 @@ namespace fairspeed::mriq::fixed_point {
 
 inline constexpr int kThreads = 256;
 /// Four lanes share these voxels, and each takes two samples in eight.
-inline constexpr int kPairs = 3;
+inline constexpr int kPairs = 5;
 inline constexpr int kSharers = 4;
 inline constexpr int kBlockVoxels = 2 * kPairs * kThreads / kSharers;
 /// Samples of one pass of the unrolled loop.
-inline constexpr int kRun = 32;
+inline constexpr int kRun = 16;
 
 /// Its last place is 2^-32.
 inline constexpr double kAligner = 0x1.8p20;
@@ -32,14 +32,14 @@ using Circle = float2[kPoints][256 / sizeof(float2)];
 
 struct alignas(16) Tile {
   double factors[kThreads][4];  ///< A sample's coordinates, and 1 for the aligner.
-  float weights[3][kThreads];   ///< The members of `Weight`.
+  float weights[kThreads];
 };
 
 /// Of a low word f, `slope` × f + `base` is -`kStep` / 2 × `whole` × the angle from the middle of its arc.
 struct Weight {
   float whole;
-  float slope;
-  float base;
+  float slope = whole * (-kStep * kStep / 2);
+  float base = whole * (kStep * kStep * 0x1p30f);
 };
 
 struct HardwareSum {
@@ -119,10 +119,7 @@ static __global__ void __launch_bounds__(kThreads, 2) sum_voxels(const Scan scan
     __syncthreads();
     reinterpret_cast<double2*>(tile.factors[thread])[0] = {next.x, next.y};
     reinterpret_cast<double2*>(tile.factors[thread])[1] = {next.z, 1};
-    const float slope = next.weight * (-kStep * kStep / 2);
-    tile.weights[0][thread] = next.weight;
-    tile.weights[1][thread] = slope;
-    tile.weights[2][thread] = slope * -0x1p31f;
+    tile.weights[thread] = next.weight;
     next = fetch(first + kThreads);
     __syncthreads();
 #pragma unroll 1
@@ -130,10 +127,8 @@ static __global__ void __launch_bounds__(kThreads, 2) sum_voxels(const Scan scan
 #pragma unroll
       for (int eight = run; eight < run + kRun; eight += 8) {
         const double sample = tile.factors[eight + thread % 32 / kSharers][sharer];
-        const auto two = [&](int member) {
-          return reinterpret_cast<float2*>(tile.weights[member] + eight)[sharer];
-        };
-        const Weight weights[] = {{two(0).x, two(1).x, two(2).x}, {two(0).y, two(1).y, two(2).y}};
+        const float2 two = reinterpret_cast<float2*>(tile.weights + eight)[sharer];
+        const Weight weights[] = {{two.x}, {two.y}};
 #pragma unroll
         for (int pair = 0; pair < kPairs; ++pair) {
           double phases[2][2] = {};
