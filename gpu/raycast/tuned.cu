@@ -3,6 +3,7 @@
 // each thread has several samples in flight to cover the misses.
 //
 // The texture units are not used: their interpolation weights have 8 bits, which is not the problem's f32.
+#include <array>
 #include <vector>
 
 #include "common/core/typed_contender.hpp"
@@ -17,8 +18,8 @@ namespace {
 constexpr int kTileWidth = 8;
 constexpr int kTileHeight = 16;
 constexpr int kTileThreads = kTileWidth * kTileHeight;
-/// Samples in flight in a thread. Each takes about 11 registers.
-constexpr int kBatch = 4;
+/// Samples in flight in a thread. Each takes about 13 registers.
+constexpr int kBatch = 3;
 /// Allows 64 registers. Left to itself, the compiler saves some by loading one sample after another.
 constexpr int kResidentTiles = 8;
 constexpr int kBuildThreads = 128;
@@ -40,22 +41,12 @@ struct Warp {
 };
 
 __global__ void __launch_bounds__(kTileThreads, kResidentTiles)
-    cast_tiles(const Scene scene, const Bricks bricks) {
-  static_assert(kTileWidth == kKnots, "a row of threads loads the transfer table");
-  __shared__ float4 table[2][kKnots];
-  auto* start = reinterpret_cast<Colour*>(table[0]);
-  auto* slope = reinterpret_cast<Colour*>(table[1]);
-  if (threadIdx.y == 0) {
-    start[threadIdx.x] = scene.transfer[threadIdx.x];
-    slope[threadIdx.x] = scene.slope(threadIdx.x);
-  }
-  __syncthreads();
-
+    cast_tiles(const Scene scene, const Bricks bricks, const __grid_constant__ Ramps ramps) {
   const int x = blockIdx.x * kTileWidth + threadIdx.x;
   const int y = blockIdx.y * kTileHeight + threadIdx.y;
   // Lanes past the edge repeat its pixels, since the whole warp must vote.
   const Ray ray = ray_through(scene, min(x, scene.width - 1), min(y, scene.height - 1));
-  const Colour light = march<kBatch, Warp>(bricks, {start, slope, scene.last_clear_knot()}, ray);
+  const Colour light = march<kBatch, Warp>(bricks, ramps, ray);
   if (x < scene.width && y < scene.height) scene.pixel(x, y) = light;
 }
 
@@ -69,7 +60,8 @@ __global__ void store_visible(const Scene scene, const Bricks bricks, Edge* edge
   if (brick < bricks.total()) bricks.store(scene, brick, edges);
 }
 
-void copy(std::int32_t* to, const std::int32_t* from, Index count, cudaStream_t stream) {
+template <class T>
+void copy(T* to, const T* from, Index count, cudaStream_t stream) {
   cuda::check(cudaMemcpyAsync(to, from, count * sizeof *to, cudaMemcpyDefault, stream), "cudaMemcpyAsync");
   cuda::check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
 }
@@ -93,16 +85,23 @@ class Tuned {
     bricks_.edges = edges_.data();
     store_visible<<<blocks, kBuildThreads, 0, stream>>>(scene, bricks_, edges_.data());
     cuda::check(cudaGetLastError(), "storing the visible bricks");
+
+    std::array<Colour, kKnots> transfer;
+    copy(transfer.data(), scene.transfer, kKnots, stream);
+    Scene on_host = scene;
+    on_host.transfer = transfer.data();
+    ramps_ = Ramps::of(on_host);
   }
 
   void run(const Raycast& problem, const Raycast::Buffers& buffers, Context& context) const {
     const dim3 grid(ceil_div(problem.width, kTileWidth), ceil_div(problem.height, kTileHeight));
     cast_tiles<<<grid, dim3(kTileWidth, kTileHeight), 0, cuda::stream(context)>>>(Scene(problem, buffers),
-                                                                                  bricks_);
+                                                                                  bricks_, ramps_);
   }
 
  private:
   Bricks bricks_;
+  Ramps ramps_;
   Scratch<std::int32_t> map_;
   Scratch<Edge> edges_;
 };

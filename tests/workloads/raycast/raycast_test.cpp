@@ -130,12 +130,10 @@ TEST(Raycast, TheGpusMarchIsRightOnTheHost) {
     bricks.map = map.data();
     bricks.edges = edges.data();
     for (int brick = 0; brick < bricks.total(); ++brick) bricks.store(scene, brick, edges.data());
-    std::array<Colour, kKnots> slopes;
-    for (int knot = 0; knot < kKnots; ++knot) slopes[knot] = scene.slope(knot);
+    const Ramps ramps = Ramps::of(scene);
     for (int y = 0; y < scene.height; ++y) {
       for (int x = 0; x < scene.width; ++x) {
-        scene.pixel(x, y) = march<4, Alone>(bricks, {scene.transfer, slopes.data(), scene.last_clear_knot()},
-                                            ray_through(scene, x, y));
+        scene.pixel(x, y) = march<3, Alone>(bricks, ramps, ray_through(scene, x, y));
       }
     }
   };

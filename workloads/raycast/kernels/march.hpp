@@ -3,15 +3,9 @@
 #pragma once
 
 #include "workloads/raycast/kernels/bricks.hpp"
+#include "workloads/raycast/kernels/ramps.hpp"
 
 namespace fairspeed::raycast {
-
-/// The transfer table, as each knot's colour and its slope.
-struct Segments {
-  const Colour* start;
-  const Colour* slope;
-  float last_clear_knot;
-};
 
 class BrickRay {
  public:
@@ -62,7 +56,7 @@ class BrickRay {
   FAIRSPEED_HOST_DEVICE float field(const Place& place, bool wanted) const {
     const auto within = [&](int axis) { return place.cell[axis] & (Bricks::kCells - 1); };
     const int offset = place.entry + (within(2) * Bricks::kRow + within(1)) * Bricks::kCells + within(0);
-    const Edge* first = bricks_.edges + (wanted && place.entry >= 0 ? offset : 0);
+    const Edge* first = bricks_.edges + static_cast<unsigned>(wanted & (place.entry >= 0) ? offset : 0);
     return across_edges(place.fraction, [&](int y, int z) {
       const Edge edge = first[(z * Bricks::kRow + y) * Bricks::kCells];
       return edge.start + place.fraction[0] * edge.rise;
@@ -75,42 +69,44 @@ class BrickRay {
   Triple per_voxel_{};
 };
 
-/// Fetches `kBatch` samples at a time. `Packet::any` and `Packet::least` combine a value from every lane, and
-/// all lanes must call this together.
+/// Fetches `kBatch` samples at a time, and looks up the bricks of the next batch before it composites them.
+/// `Packet::any` and `Packet::least` combine a value from every lane, and all lanes must call this together.
 template <int kBatch, class Packet>
-FAIRSPEED_HOST_DEVICE Colour march(const Bricks& bricks, Segments segments, const Ray& ray) {
+FAIRSPEED_HOST_DEVICE Colour march(const Bricks& bricks, const Ramps& ramps, const Ray& ray) {
+  // Most of a volume is faint, and so reaches only the first ramps.
+  constexpr int kFaint = 3;
   const BrickRay walker(bricks, ray);
   const bool hits = ray.first <= ray.last;
-  Colour light;
-  float transmittance = hits ? 1 : 0;
+  Exposure exposure{.transmittance = hits ? 1.0f : 0.0f};
   float k = Packet::least(hits ? ray.first : kNever);
-  BrickRay::Place place = walker.locate(k);
+  std::array<BrickRay::Place, kBatch> places{walker.locate(k)};
+  const auto is_live = [&] { return exposure.transmittance > 0 && k <= ray.last; };
+  const auto in_empty_space = [&] { return !Packet::any(is_live() && places[0].entry >= 0); };
   while (k < kNever) {
-    const bool live = transmittance > 0 && k <= ray.last;
-    if (!Packet::any(live && place.entry >= 0)) {
-      k = Packet::least(live ? fmaxf(k + 1, walker.leave(place)) : kNever);
-      place = walker.locate(k);
+    if (in_empty_space()) {
+      k = Packet::least(is_live() ? fmaxf(k + 1, walker.leave(places[0])) : kNever);
+      places[0] = walker.locate(k);
       continue;
     }
-    std::array<float, kBatch> values{};
-    float most = 0;
-    for (int i = 0; i < kBatch; ++i) {
-      values[i] =
-          (kKnots - 1) * walker.field(i == 0 ? place : walker.locate(k + static_cast<float>(i)), live);
-      most = fmaxf(most, values[i]);
-    }
-    k += kBatch;
-    place = walker.locate(k);
-    if (!Packet::any(most > segments.last_clear_knot)) continue;
-    for (const float value : values) {
-      const int knot = static_cast<int>(value);
-      const Colour sample = segments.start[knot].plus(value - static_cast<float>(knot), segments.slope[knot]);
-      light = light.plus(transmittance, sample);
-      transmittance -= transmittance * sample.opacity;
-      if (transmittance < kCutoff) transmittance = 0;
-    }
+    for (int i = 1; i < kBatch; ++i) places[i] = walker.locate(k + static_cast<float>(i));
+    do {
+      std::array<float, kBatch> values{};
+      float most = 0;
+      for (int i = 0; i < kBatch; ++i) {
+        values[i] = walker.field(places[i], is_live());
+        most = fmaxf(most, values[i]);
+      }
+      k += kBatch;
+      for (int i = 0; i < kBatch; ++i) places[i] = walker.locate(k + static_cast<float>(i));
+      if (!Packet::any(most > ramps.last_clear_value)) continue;
+      if (Packet::any(most > Ramps::value_at(kFaint))) {
+        for (const float value : values) exposure.add<Ramps::kCount>(ramps, value);
+      } else {
+        for (const float value : values) exposure.add<kFaint>(ramps, value);
+      }
+    } while (!in_empty_space());
   }
-  return light;
+  return exposure.light(ramps);
 }
 
 }  // namespace fairspeed::raycast
