@@ -21,8 +21,13 @@ struct Warp {
   }
 
   template <class Real>
+  __device__ static int lane_of_least(Real value) {
+    return __ffs(__ballot_sync(kAll, is_least(value))) - 1;
+  }
+
+  template <class Real>
   __device__ static int of_least(Real value, int number) {
-    return __shfl_sync(kAll, number, __ffs(__ballot_sync(kAll, is_least(value))) - 1);
+    return __shfl_sync(kAll, number, lane_of_least(value));
   }
 
  private:

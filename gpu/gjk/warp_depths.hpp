@@ -12,7 +12,7 @@ class WarpDepths {
   void run(const Depths& batch, const Context& context) const;
 
  private:
-  int corners_;
+  void (*kernel_)(Depths, int);
   int pairs_per_warp_;
   SecondTry second_try_;
 };

@@ -46,7 +46,8 @@ TEST_P(GjkDepths, HandleSizesAroundVectorsAndWarps) {
     expect_verified({"gjk", fmt::format("pairs={} vertices={} hulls=37 query=penetration", pairs, vertices)},
                     GetParam());
   };
-  for (const Index vertices : {1, 2, 3, 4, 17, 32, 33, 48, 64, 65, 257, 1031}) expect_size(131, vertices);
+  for (const Index vertices : {1, 2, 3, 4, 17, 32, 33, 48, 64, 65, 256, 257, 513, 1031})
+    expect_size(131, vertices);
   for (const Index pairs : {1, 17, small_tests_only() ? 1025 : 40'001}) expect_size(pairs, 23);
 }
 
@@ -85,6 +86,8 @@ TEST_P(GjkDepths, HandleHullsAroundOneCentre) {
   expect_verified(
       Files().case_of({ball(count, 0), ball(count, 1), cone(count), cone(count), {{0, 0, 0}}}, kAsTheyStand),
       GetParam());
+  expect_verified(Files().case_of({ball(64, 0), ball(64, 1), cone(63), cone(63), {{0, 0, 0}}}, kAsTheyStand),
+                  GetParam());
 }
 
 TEST_P(GjkDepths, HandleSliversInRandomPoses) {
