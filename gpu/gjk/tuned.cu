@@ -3,13 +3,15 @@
 // join their findings. Every lane of a team then takes the same simplex step.
 //
 // What remains is instruction issue, so teams are as small as the registers allow. Hulls too large for half a
-// warp's registers have the rest of their vertices read from the caches at each step.
+// warp's registers have the rest of their vertices read from the caches at each step. Those of 33 to
+// 64 vertices go to `solve_staged` where shared memory has room.
 #include <algorithm>
 
 #include "common/core/typed_contender.hpp"
+#include "gpu/gjk/quad.cuh"
+#include "gpu/gjk/staged.cuh"
 #include "gpu/gjk/warp_depths.hpp"
 #include "gpu/runtime/cuda.hpp"
-#include "workloads/gjk/kernels/scalar.hpp"
 
 namespace fairspeed::gjk {
 namespace {
@@ -22,17 +24,8 @@ constexpr int kThreads = 64;
 constexpr int kBlocks = 6;
 /// Lanes that share a hull, at most.
 constexpr int kHalfWarp = 16;
-constexpr unsigned kWholeWarp = 0xffffffff;
-
-/// Four vertices. A hull is stored in tiles: a row of x, one of y and one of z, with a float4 for each lane.
-struct Quad {
-  float4 x, y, z;
-
-  __device__ float4 heights(const Vec& direction) const {
-    return {dot({x.x, y.x, z.x}, direction), dot({x.y, y.y, z.y}, direction), dot({x.z, y.z, z.z}, direction),
-            dot({x.w, y.w, z.w}, direction)};
-  }
-};
+/// With room for fewer of its warps on a multiprocessor, `solve_staged` cannot keep that busy.
+constexpr int kLeastStagedWarps = 6;
 
 __global__ void pack(const float* points, int vertices, int row_floats, int hull_floats, Index count,
                      float* packed) {
@@ -54,22 +47,13 @@ class TeamHulls {
     for (int tile = 0; tile < kHeld; ++tile) held_[tile] = quad_at(own_place(tile));
   }
 
-  /// Every lane of the warp must call this. The Corner's vertex is the bits of a place in the lane's hull.
+  /// Every lane of the warp must call this.
   __device__ Corner lowest(const Vec& direction, bool active) const {
     const Vec local = apply_transposed(basis_, direction);
     const int place = lowest_quad(local, active);
     // Registers cannot be indexed, so the winner is read again.
-    const Quad q = quad_at(place);
-    const float4 h = q.heights(local);
-    const auto corner = [&](float x, float y, float z, int i) {
-      return Corner{{x, y, z}, __int_as_float(4 * place + i)};
-    };
-    const Corner best =
-        select(fminf(h.x, h.y) <= fminf(h.z, h.w),
-               select(h.x <= h.y, corner(q.x.x, q.y.x, q.z.x, 0), corner(q.x.y, q.y.y, q.z.y, 1)),
-               select(h.z <= h.w, corner(q.x.z, q.y.z, q.z.z, 2), corner(q.x.w, q.y.w, q.z.w, 3)));
-    const Vec own = apply(basis_, best.point);
-    return {Vec{join(own.x), join(own.y), join(own.z)} + offset_, best.vertex};
+    const Corner best = quad_at(place).lowest(local, place);
+    return {join(apply(basis_, best.point), kLanes) + offset_, best.vertex};
   }
 
   __device__ Vec vertex(float bits) const {
@@ -82,22 +66,15 @@ class TeamHulls {
  private:
   __device__ static int own_place(int tile) { return 3 * kLanes * tile + threadIdx.x % kLanes; }
 
-  /// Never fused with a multiply, so that both halves of a team get the same sum.
-  __device__ static float join(float part) {
-    return __fadd_rn(part, __shfl_xor_sync(kWholeWarp, part, kLanes));
-  }
-
   __device__ Quad quad_at(int place) const {
     return {__ldg(hull_ + place), __ldg(hull_ + place + kLanes), __ldg(hull_ + place + 2 * kLanes)};
   }
 
-  /// Comparing whole quads halves the compares and selects, which issue at half the rate of the arithmetic.
   __device__ int lowest_quad(const Vec& direction, bool active) const {
     float least = INFINITY;
     int least_tile = 0;
     const auto consider = [&](const Quad& quad, int tile) {
-      const float4 h = quad.heights(direction);
-      const float height = fminf(fminf(h.x, h.y), fminf(h.z, h.w));
+      const float height = quad.least_height(direction);
       if (height < least) least = height, least_tile = tile;
     };
 #pragma unroll
@@ -142,20 +119,23 @@ __global__ void __launch_bounds__(kThreads, kBlocks)
 
 struct Team {
   int lanes;
-  int held;
+  int least_tiles;
+  int threads;
   void (*kernel)(Batch, const float4*, int);
 };
 
 template <int kLanes, int kHeld>
 Team team() {
-  return {kLanes, kHeld, solve_in_teams<kLanes, kHeld>};
+  return {kLanes, kHeld, kThreads, solve_in_teams<kLanes, kHeld>};
 }
 
 /// The smallest that holds a hull, or else the largest.
 Team team_for(Index vertices) {
-  for (const Team& one :
-       {team<1, 2>(), team<1, 4>(), team<1, 8>(), team<2, 8>(), team<4, 8>(), team<8, 8>()}) {
-    if (vertices <= 4 * one.lanes * one.held) return one;
+  const Team staged{1, StagedHulls::kQuads, kStagedThreads, solve_staged};
+  const bool has_room = cuda::prepare_kernel(solve_staged, kStagedThreads, 0) >= kLeastStagedWarps;
+  for (const Team& one : {team<1, 2>(), team<1, 4>(), team<1, 8>(), has_room ? staged : team<2, 8>(),
+                          team<4, 8>(), team<8, 8>()}) {
+    if (vertices <= 4 * one.lanes * one.least_tiles) return one;
   }
   return team<kHalfWarp, 8>();
 }
@@ -164,7 +144,7 @@ class Tuned {
  public:
   Tuned(const Gjk& problem, const Gjk::Buffers& constants, Context& context)
       : team_(team_for(problem.vertices)),
-        tiles_(std::max<int>(team_.held, ceil_div(problem.vertices, 4 * team_.lanes))),
+        tiles_(std::max<int>(team_.least_tiles, ceil_div(problem.vertices, 4 * team_.lanes))),
         packed_(context.allocate<float4>(problem.hulls * tiles_ * 3 * team_.lanes)),
         depths_(problem, context) {
     const Index floats = 4 * packed_.size();
@@ -175,8 +155,9 @@ class Tuned {
   }
 
   void run(const Gjk& problem, const Gjk::Buffers& buffers, Context& context) const {
-    const Index blocks = ceil_div(2 * team_.lanes * problem.pairs, kThreads);
-    team_.kernel<<<blocks, kThreads, 0, cuda::stream(context)>>>({problem, buffers}, packed_.data(), tiles_);
+    const Index blocks = ceil_div(2 * team_.lanes * problem.pairs, team_.threads);
+    team_.kernel<<<blocks, team_.threads, 0, cuda::stream(context)>>>({problem, buffers}, packed_.data(),
+                                                                      tiles_);
     if (problem.wants_depth()) depths_.run({problem, buffers}, context);
   }
 

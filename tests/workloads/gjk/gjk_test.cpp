@@ -48,6 +48,7 @@ TEST_P(GjkContenders, HandleSizesAroundVectorsAndTeams) {
     expect_size(67, vertices);
   }
   for (const Index pairs : {1, 3, 16, 17, 1025}) expect_size(pairs, 23);
+  for (const Index pairs : {1, 15, 16, 17, 1025}) expect_size(pairs, 50);
 }
 
 TEST_P(GjkContenders, HandleRandomSizes) {
@@ -96,8 +97,18 @@ TEST_P(GjkContenders, HandleSliversInRandomPoses) {
   expect_verified(Files().case_of(slivers(), small_tests_only() ? "pairs=200" : "pairs=4000"), GetParam());
 }
 
+TEST_P(GjkContenders, HandleSliversOfMiddlingSize) {
+  std::vector<Mesh> meshes = slivers();
+  meshes.front() = cone(60);
+  expect_verified(Files().case_of(meshes, small_tests_only() ? "pairs=200" : "pairs=4000"), GetParam());
+}
+
 TEST_P(GjkContenders, HandleAnAssemblyOfNearlyFlushFaces) {
-  expect_verified(Files().case_of(assembly(small_tests_only() ? 40 : 150, 1e-4)), GetParam());
+  std::vector<Mesh> meshes = assembly(small_tests_only() ? 40 : 150, 1e-4);
+  expect_verified(Files().case_of(meshes), GetParam());
+  // The largest mesh chooses the kernel.
+  meshes.push_back(cone(60));
+  expect_verified(Files().case_of(meshes), GetParam());
 }
 
 TEST(GjkInputs, AboutAQuarterOfThePairsOverlap) {
