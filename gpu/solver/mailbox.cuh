@@ -1,25 +1,17 @@
-// A body's velocity on its way between blocks: two 16-byte words in L2, each stamped with the phase that
-// wrote it, so that a hand-over is one store and one polled load.
+// A body on its way between blocks: two 16-byte words in L2, so that a hand-over is one store and one polled
+// load. Mailboxes belong to the visits that read them, so a warp's polls coalesce.
 #pragma once
 
 #include <cuda_runtime.h>
 
-#include "workloads/solver/solver.hpp"
+#include "workloads/solver/kernels/relax.hpp"
 
 namespace fairspeed::solver {
 
-/// Half of a velocity: in a slot with the inverse of its inertia, and in a mailbox with its stamp.
-template <class Extra>
+/// Half of a `Motion`: a velocity, and the inverse of its inertia.
 struct alignas(16) Half {
   Vector3 velocity;
-  Extra extra;
-};
-
-/// Phases count from 1, and the starting velocity is stamped 0.
-struct alignas(32) Mailbox {
-  Half<int> linear, angular;
-
-  __device__ bool is_from(int phase) const { return linear.extra == phase && angular.extra == phase; }
+  float inverse;
 };
 
 // Other threads are promised a whole 128-bit access only in the b128 form, which needs CUDA 12.3. Older
@@ -34,17 +26,48 @@ struct alignas(32) Mailbox {
 #define FAIRSPEED_LOAD_128 "ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
 #endif
 
-__device__ inline void post(Half<int>* to, Vector3 velocity, int stamp) {
-  const auto halves = __builtin_bit_cast(ulonglong2, Half<int>{velocity, stamp});
-  asm volatile(FAIRSPEED_STORE_128 : : "l"(to), "l"(halves.x), "l"(halves.y) : "memory");
-}
+/// A mailbox gets one body for each iteration, and only once the last has been read. So the iteration's
+/// parity tells new from old. It is kept in the sign of each half's inverse.
+struct Mailboxes {
+  /// Few visits wait for both bodies. Only their lower ends use a `second` mailbox, which keeps the rest
+  /// dense.
+  __device__ std::uint32_t number(int visit, bool second) const { return (second ? visits : 0) + visit; }
 
-__device__ inline Half<int> peek(const Half<int>* from) {
-  ulonglong2 halves;
-  asm volatile(FAIRSPEED_LOAD_128 : "=l"(halves.x), "=l"(halves.y) : "l"(from) : "memory");
-  return __builtin_bit_cast(Half<int>, halves);
-}
+  __device__ void post(std::uint32_t mailbox, const Motion& motion, int iteration) const {
+    const float sign = __int_as_float(iteration << 31);
+    store(halves + 2 * mailbox, {motion.linear, copysignf(motion.inverse_mass, sign)});
+    store(halves + 2 * mailbox + 1, {motion.angular, copysignf(motion.inverse_inertia, sign)});
+  }
 
-__device__ inline Mailbox peek(const Mailbox* from) { return {peek(&from->linear), peek(&from->angular)}; }
+  __device__ void clear(std::uint32_t mailbox) const { post(mailbox, {}, 1); }
+
+  /// If it `is_for` the iteration, `opened` gives the body.
+  __device__ Motion peek(std::uint32_t mailbox) const {
+    const Half linear = load(halves + 2 * mailbox);
+    const Half angular = load(halves + 2 * mailbox + 1);
+    return {linear.velocity, linear.inverse, angular.velocity, angular.inverse};
+  }
+  __device__ static bool is_for(const Motion& mail, int iteration) {
+    const int sign = iteration << 31;
+    return ((__float_as_int(mail.inverse_mass) ^ sign) | (__float_as_int(mail.inverse_inertia) ^ sign)) >= 0;
+  }
+  __device__ static Motion opened(const Motion& mail) {
+    return {mail.linear, fabsf(mail.inverse_mass), mail.angular, fabsf(mail.inverse_inertia)};
+  }
+
+  Half* halves;  ///< Four for each visit.
+  std::uint32_t visits;
+
+ private:
+  __device__ static void store(Half* to, const Half& half) {
+    const auto words = __builtin_bit_cast(ulonglong2, half);
+    asm volatile(FAIRSPEED_STORE_128 : : "l"(to), "l"(words.x), "l"(words.y) : "memory");
+  }
+  __device__ static Half load(const Half* from) {
+    ulonglong2 words;
+    asm volatile(FAIRSPEED_LOAD_128 : "=l"(words.x), "=l"(words.y) : "l"(from) : "memory");
+    return __builtin_bit_cast(Half, words);
+  }
+};
 
 }  // namespace fairspeed::solver

@@ -2,108 +2,105 @@
 // launch or a grid-wide barrier, and of scattered loads and stores in L2.
 //
 // Here one kernel runs the whole solve, after a few short ones have scheduled the frame's contacts. Each
-// multiprocessor has a region of the pile, whose bodies and impulses stay in shared memory while its contacts
-// stream past, fetched a colour ahead. Blocks never meet: a body whose next contact is in another region goes
-// through its mailbox.
+// multiprocessor has a region of the pile, whose bodies stay in shared memory. Its visits stay there and in
+// registers as far as they fit, and the rest stream past, fetched a colour ahead. Blocks never meet: a body
+// whose next contact is in another region goes through a mailbox.
 #include <algorithm>
+#include <array>
 
 #include "common/core/typed_contender.hpp"
 #include "gpu/solver/download.hpp"
-#include "gpu/solver/mailbox.cuh"
-#include "gpu/solver/schedule.cuh"
+#include "gpu/solver/region.cuh"
+#include "workloads/solver/kernels/coupled_rows.hpp"
 #include "workloads/solver/kernels/regions.hpp"
-#include "workloads/solver/kernels/relax.hpp"
 
 namespace fairspeed::solver {
 namespace {
 
-/// As many as can have 128 registers each, which hold two bodies, a contact and the next contact.
-constexpr int kThreads = 512;
 /// A smaller region gains less from its multiprocessor than it loses in hand-overs.
 constexpr Index kLeastRegion = 128;
 
-struct Plan {
-  Schedule schedule;
-  const std::int32_t* order;        ///< The body at each place.
-  const std::int32_t* first_place;  ///< Of each region, and the end.
-  const float2* inverses;           ///< Of the mass and inertia at each place.
-  Mailbox* mailboxes;               ///< By place.
-  /// In global memory, for the regions that have no room in shared memory.
-  Half<float>* slots;
-  float* impulses;
-  int shared_visits;  ///< Those whose impulses fit in shared memory.
+/// A region's visits of one colour. The outer ones rank first, so that few warps poll.
+struct alignas(16) Turn {
+  __device__ int visit(int rank) const {
+    return rank < outer ? first_outer + rank : first_inner + rank - outer;
+  }
+
+  int outer, count, first_outer, first_inner;
 };
 
-/// A region's own bodies.
-struct Slots {
-  Half<float>* linear;
-  Half<float>* angular;
-  unsigned first_place, count;
-};
-
-/// One end of a visit.
-class End {
+/// A thread's first visit in each of two neighbouring colours, in registers. Those cannot be indexed, so all
+/// choices are made word by word.
+class KeptVisits {
  public:
-  __device__ End(const Slots& slots, const Plan& plan, Link link, int phase)
-      : link_(link), slot_(link.place - slots.first_place), mailbox_(plan.mailboxes + link.place) {
-    if (link.on_ground()) {
-      slot_ = slots.count;
-      return;
-    }
-    if (link.receives != 0) awaited_ = max(phase - static_cast<int>(link.receives), 0);
-    if (slot_ < slots.count) {
-      const Half<float> linear = slots.linear[slot_];
-      const Half<float> angular = slots.angular[slot_];
-      motion = {linear.velocity, linear.extra, angular.velocity, angular.extra};
-    } else {
-      const float2 inverses = __ldg(plan.inverses + link.place);
-      motion.inverse_mass = inverses.x;
-      motion.inverse_inertia = inverses.y;
+  /// Takes the first colours that would mostly be streamed.
+  template <class Region>
+  __device__ KeptVisits(const Region& region, const Turn* turns, int colours, int held) {
+    while (first_ + 2 < colours && turns[first_].first_inner < held - kThreads / 4) ++first_;
+#pragma unroll
+    for (int k = 0; k < 2; ++k) {
+      const Turn turn = turns[first_ + k];
+      if (threadIdx.x < turn.count) visits_[k] = region.shelf(turn.visit(threadIdx.x)).load();
     }
   }
 
-  __device__ bool waiting() const { return awaited_ != kNothing; }
-  __device__ Mailbox look() const {
-    Mailbox mail;
-    if (waiting()) mail = peek(mailbox_);
-    return mail;
-  }
-  __device__ void accept(const Mailbox& mail) {
-    if (!waiting() || !mail.is_from(awaited_)) return;
-    motion.linear = mail.linear.velocity;
-    motion.angular = mail.angular.velocity;
-    awaited_ = kNothing;
+  __device__ bool has(int colour, int rank) const {
+    return rank < kThreads && static_cast<unsigned>(colour - first_) < 2;
   }
 
-  __device__ void send(int phase) const {
-    if (!link_.sends) return;
-    post(&mailbox_->linear, motion.linear, phase);
-    post(&mailbox_->angular, motion.angular, phase);
-  }
-  __device__ void keep(const Slots& slots) const {
-    if (slot_ >= slots.count) return;
-    slots.linear[slot_] = {motion.linear, motion.inverse_mass};
-    slots.angular[slot_] = {motion.angular, motion.inverse_inertia};
+  __device__ Visit load(int colour) const {
+    using Words = std::array<std::uint32_t, sizeof(Visit) / sizeof(std::uint32_t)>;
+    auto words = __builtin_bit_cast(Words, visits_[0]);
+    const auto others = __builtin_bit_cast(Words, visits_[1]);
+#pragma unroll
+    for (int w = 0; w < std::ssize(words); ++w) words[w] = colour == first_ ? words[w] : others[w];
+    return __builtin_bit_cast(Visit, words);
   }
 
-  Motion motion{};
+  __device__ void store_impulses(int colour, const Visit& visit) {
+#pragma unroll
+    for (int k = 0; k < 2; ++k) {
+      float (&impulse)[kRows] = visits_[k].impulse;
+      for (int row = 0; row < kRows; ++row)
+        impulse[row] = colour == first_ + k ? visit.impulse[row] : impulse[row];
+    }
+  }
 
  private:
-  static constexpr int kNothing = -1;
-  Link link_;
-  unsigned slot_;  ///< Past the region's own for the ground, and for a body of another region.
-  Mailbox* mailbox_;
-  int awaited_ = kNothing;
+  int first_ = 0;
+  Visit visits_[2]{};
 };
 
-/// Also clears what the schedule counts in.
-__global__ void start_frame(const Plan plan, const Velocity* given, Index bodies, int regions) {
-  const Index i = Index{blockIdx.x} * kScheduleThreads + threadIdx.x;
-  if (i < regions * kGroups) plan.schedule.first_visit[i] = 0;
-  if (i >= bodies) return;
-  const Velocity velocity = given[plan.order[i]];
-  plan.mailboxes[i] = {{velocity.linear, 0}, {velocity.angular, 0}};
-  plan.schedule.touches[i] = {};
+/// Makes visit `i`, once its bodies have come.
+template <class Region>
+__device__ void make_visit(Visit& visit, int i, const Region& region, const Mailboxes& mailboxes,
+                           float friction, int iteration) {
+  bool upper_waits = visit.upper.receives();
+  bool lower_waits = visit.lower.receives();
+  Motion upper{};
+  Motion lower{};
+  if (!upper_waits) upper = region.load(visit.upper.from);
+  if (!lower_waits) lower = region.load(visit.lower.from);
+  // No sooner: a look that comes before the mail holds it up.
+  const auto look = [&] {
+    if (upper_waits) upper = mailboxes.peek(region.mailbox(i, false));
+    if (lower_waits) lower = mailboxes.peek(region.mailbox(i, visit.upper.receives()));
+  };
+  look();
+  const CoupledRows rows(visit.contact);
+  while (true) {
+    upper_waits &= !Mailboxes::is_for(upper, iteration);
+    lower_waits &= !Mailboxes::is_for(lower, iteration);
+    if (!(upper_waits | lower_waits)) break;
+    look();
+  }
+  upper = Mailboxes::opened(upper);
+  lower = Mailboxes::opened(lower);
+  rows.relax(friction, upper, lower, visit.impulse);
+  if (visit.upper.sends()) mailboxes.post(visit.upper.mailbox(), upper, iteration + visit.upper.wraps());
+  if (visit.lower.sends()) mailboxes.post(visit.lower.mailbox(), lower, iteration + visit.lower.wraps());
+  if (visit.upper.keeps()) region.store(visit.upper.to, upper);
+  if (visit.lower.keeps()) region.store(visit.lower.to, lower);
 }
 
 /// All blocks must be resident at once.
@@ -111,88 +108,57 @@ template <bool kSharedSlots>
 __global__ void __launch_bounds__(kThreads, 1)
     solve_regions(const __grid_constant__ Plan plan, const __grid_constant__ InPlace out,
                   const Velocity* given, const std::int32_t* colour_start, int iterations) {
-  extern __shared__ Half<float> shared[];
-  __shared__ int first[kMaxColours + 1];
+  extern __shared__ uint4 shared[];
+  __shared__ Turn turns[kMaxColours];
+  const Region<kSharedSlots> region(plan, shared);
   const int thread = threadIdx.x;
-  const unsigned first_place = plan.first_place[blockIdx.x];
-  const unsigned count = plan.first_place[blockIdx.x + 1] - first_place;
-  Half<float>* const halves = kSharedSlots ? shared : plan.slots + Index{2} * first_place;
-  const Slots slots{halves, halves + count, first_place, count};
-
-  const std::int32_t* const first_visit = plan.schedule.first_visit + blockIdx.x * kGroups;
-  const int base = first_visit[0];
-  if (thread <= kMaxColours) first[thread] = first_visit[2 * thread] - base;
-  for (unsigned s = thread; s < count; s += kThreads) {
-    const Velocity velocity = given[plan.order[first_place + s]];
-    const float2 inverses = plan.inverses[first_place + s];
-    slots.linear[s] = {velocity.linear, inverses.x};
-    slots.angular[s] = {velocity.angular, inverses.y};
+  const int colours = colours_before(plan.schedule.contacts, colour_start);
+  if (thread < kMaxColours) {
+    const auto size_of = [&](int group) { return region.first_of(group + 1) - region.first_of(group); };
+    turns[thread] = {size_of(thread), size_of(thread) + size_of(kMaxColours + thread),
+                     region.first_of(thread), region.first_of(kMaxColours + thread)};
   }
-  const int colours = count_colours(share_colours(colour_start));
+  region.fill(out.contacts, given);
+  KeptVisits kept(region, turns, colours, plan.held);
 
-  const int visits = first[kMaxColours];
-  float* const impulses = visits <= plan.shared_visits
-                              ? reinterpret_cast<float*>(shared + (kSharedSlots ? 2 * count : 0))
-                              : plan.impulses + Index{kRows} * base;
-  RecordWords next;
-  const auto fetch = [&](int i, int end) {
-    if (i >= end) return;
-#pragma unroll
-    for (int w = 0; w < Record::kWords; ++w)
-      next.words[w] = __ldg(plan.schedule.records + w * plan.schedule.contacts + base + i);
+  Turn turn = turns[0];
+  Visit visit;
+  Shelf shelf;
+  int i = 0;
+  const auto fetch = [&](int colour, int rank) {
+    if (rank >= turn.count) return;
+    i = turn.visit(rank);
+    if (kept.has(colour, rank)) {
+      visit = kept.load(colour);
+    } else {
+      shelf = region.shelf(i);
+      visit = shelf.load();
+    }
   };
-  fetch(thread, first[1]);
-  int phase = 0;
+  fetch(0, thread);
   for (int iteration = 0; iteration < iterations; ++iteration) {
+    const bool is_last = iteration + 1 == iterations;
     for (int colour = 0; colour < colours; ++colour) {
-      ++phase;
-      const int end = first[colour + 1];
       const int following = colour + 1 == colours ? 0 : colour + 1;
-      const int following_i = first[following] + thread;
-      const int following_end = first[following + 1];
-      int i = first[colour] + thread;
-      if (i >= end) fetch(following_i, following_end);
-      for (; i < end; i += kThreads) {
-        const auto record = __builtin_bit_cast(Record, next);
-        const bool more = i + kThreads < end;
-        fetch(more ? i + kThreads : following_i, more ? end : following_end);
-        float impulse[kRows];
-#pragma unroll
-        for (int row = 0; row < kRows; ++row) impulse[row] = iteration == 0 ? 0 : impulses[row * visits + i];
-        End upper(slots, plan, record.upper, phase);
-        End lower(slots, plan, record.lower, phase);
-        while (upper.waiting() || lower.waiting()) {
-          const Mailbox for_upper = upper.look();
-          const Mailbox for_lower = lower.look();
-          upper.accept(for_upper);
-          lower.accept(for_lower);
+      const Turn coming = turns[following];
+      for (int rank = thread; rank < turn.count; rank += kThreads) {
+        const int contact = is_last ? region.contact(i) : 0;
+        make_visit(visit, i, region, plan.schedule.mailboxes, out.friction, iteration);
+        if (is_last) {
+          for (int row = 0; row < kRows; ++row) out.impulses[contact][row] = visit.impulse[row];
+        } else if (kept.has(colour, rank)) {
+          kept.store_impulses(colour, visit);
+        } else {
+          shelf.store_impulses(visit);
         }
-        relax(record.contact, out.friction, upper.motion, lower.motion, impulse);
-        upper.send(phase);
-        lower.send(phase);
-        upper.keep(slots);
-        lower.keep(slots);
-#pragma unroll
-        for (int row = 0; row < kRows; ++row) impulses[row * visits + i] = impulse[row];
-        if (iteration + 1 == iterations) {
-#pragma unroll
-          for (int row = 0; row < kRows; ++row) out.impulses[record.number][row] = impulse[row];
-        }
+        fetch(colour, rank + kThreads);
       }
+      turn = coming;
+      fetch(following, thread);
       __syncthreads();
     }
   }
-
-  for (unsigned s = thread; s < count; s += kThreads) {
-    Velocity velocity{slots.linear[s].velocity, slots.angular[s].velocity};
-    if (const int last = plan.schedule.touches[first_place + s].ends_away(); last >= 0) {
-      Mailbox mail;
-      do mail = peek(plan.mailboxes + first_place + s);
-      while (!mail.is_from(phase - colours + last + 1));
-      velocity = {mail.linear.velocity, mail.angular.velocity};
-    }
-    out.velocities[plan.order[first_place + s]] = velocity;
-  }
+  region.write(out.velocities, iterations);
 }
 
 class Tuned {
@@ -213,25 +179,25 @@ class Tuned {
       first_place.push_back(static_cast<std::int32_t>(inverses.size()));
     }
     plan_ = {.schedule = {.homes = upload(homes, context),
-                          .touches = keep<Touches>(problem.bodies, context),
-                          .first_visit = keep<std::int32_t>(blocks_ * kGroups + 1, context),
+                          .first_place = upload(first_place, context),
+                          .table = keep<Entry>(kMaxColours * problem.bodies, context),
+                          .relays = keep<Relay>(problem.bodies, context),
+                          .visits_made = keep<std::int32_t>(1, context),
+                          .first_visit = keep<std::int32_t>(blocks_ * (kGroups + 1), context),
                           .tickets = keep<Ticket>(problem.contacts, context),
-                          .records = keep<uint4>(Record::kWords * problem.contacts, context),
+                          .mailboxes = {keep<Half>(4 * problem.contacts, context),
+                                        static_cast<std::uint32_t>(problem.contacts)},
+                          .bodies = problem.bodies,
                           .contacts = problem.contacts},
              .order = upload(regions.order(), context),
-             .first_place = upload(first_place, context),
              .inverses = upload(inverses, context),
-             .mailboxes = keep<Mailbox>(problem.bodies, context),
-             .impulses = keep<float>(kRows * problem.contacts, context)};
+             .tiles = keep<uint4>(Shelf::kWords * round_up(problem.contacts, Shelf::kTileVisits), context)};
     choose_kernel(problem, context);
   }
 
   void run(const Solver& problem, const Solver::Buffers& buffers, Context& context) {
     const cudaStream_t stream = cuda::stream(context);
     const Velocity* given = rows_of<Velocity>(buffers.velocity);
-    const Index cleared = std::max<Index>(problem.bodies, blocks_ * kGroups);
-    start_frame<<<ceil_div(cleared, kScheduleThreads), kScheduleThreads, 0, stream>>>(
-        plan_, given, problem.bodies, blocks_);
     launch_schedule(plan_.schedule, buffers, blocks_, stream);
     InPlace out(problem, buffers);
     const std::int32_t* colour_start = buffers.colour_start.data();
@@ -258,22 +224,21 @@ class Tuned {
     return copy;
   }
 
-  /// What does not fit in shared memory goes to global memory: the impulses first, as their use is in order.
+  /// Shared memory goes to the bodies first. If they do not fit, it is of more use as L1.
   void choose_kernel(const Solver& problem, Context& context) {
-    constexpr Index kStaticBytes = 256;
-    constexpr Index kVisitBytes = kRows * sizeof(float);
-    const Index room = cuda::attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) - kStaticBytes;
-    Index slot_bytes = ceil_div(problem.bodies, blocks_) * 2 * sizeof(Half<float>);
+    constexpr Index kTileBytes = Shelf::kTileVisits * sizeof(Visit);
+    const Index room = cuda::attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) - kMaxColours * sizeof(Turn);
+    const Index slot_bytes = (ceil_div(problem.bodies, blocks_) + 1) * 2 * sizeof(Half);
     if (slot_bytes > room) {
       kernel_ = solve_regions<false>;
-      plan_.slots = keep<Half<float>>(2 * problem.bodies, context);
-      slot_bytes = 0;
+      plan_.slots = keep<Half>(2 * (problem.bodies + blocks_), context);
+      return;
     }
-    // Room for a quarter more than the mean region has. The rest is of more use as L1.
-    const Index mean = ceil_div(problem.contacts, blocks_);
-    const Index fitting = std::min(mean + mean / 4, (room - slot_bytes) / kVisitBytes);
-    plan_.shared_visits = static_cast<int>(fitting >= mean ? fitting : 0);
-    shared_bytes_ = slot_bytes + plan_.shared_visits * kVisitBytes;
+    // Enough for a quarter more than the mean region has.
+    const Index wanted = ceil_div(problem.contacts + problem.contacts / 4, blocks_ * Shelf::kTileVisits);
+    const Index tiles = std::min(wanted, (room - slot_bytes) / kTileBytes);
+    plan_.held = static_cast<int>(tiles * Shelf::kTileVisits);
+    shared_bytes_ = slot_bytes + tiles * kTileBytes;
     cuda::check(cudaFuncSetAttribute(reinterpret_cast<const void*>(kernel_),
                                      cudaFuncAttributeMaxDynamicSharedMemorySize, room),
                 "cudaFuncSetAttribute");

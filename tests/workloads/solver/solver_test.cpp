@@ -3,11 +3,14 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <map>
 #include <set>
 #include <vector>
 
 #include "tests/support/contenders.hpp"
+#include "workloads/solver/kernels/coupled_rows.hpp"
 #include "workloads/solver/kernels/regions.hpp"
 #include "workloads/solver/kernels/relax.hpp"
 #include "workloads/solver/kernels/relay.hpp"
@@ -184,7 +187,8 @@ TEST(SolverVerifier, RefusesMoreIterationsThanItCanFollow) {
 TEST(CudaSolverLarge, HandlesRegionsThatOutgrowSharedMemory) {
   FAIRSPEED_SKIP_WITHOUT("cuda");
   if (test::small_tests_only()) GTEST_SKIP() << "too large";
-  for (const char* settings : {"bodies=400000 iterations=2", "bodies=800000 iterations=2"}) {
+  for (const char* settings : {"bodies=100000 iterations=3", "bodies=400000 iterations=2",
+                               "bodies=800000 iterations=2", "bodies=1000000 iterations=2"}) {
     expect_verified({"solver", settings}, "cuda");
   }
 }
@@ -224,36 +228,42 @@ void expect_relay_in_order(const Scene& scene, int count) {
       if (lower != kGround) visit(lower, home[lower] != home[upper]);
     }
   };
-  std::vector<Touches> touches(home.size());
+  std::vector<std::uint32_t> all(home.size()), elsewhere(home.size());
   for (int colour = 0; colour < colours; ++colour) {
     for_each_end(colour, [&](std::int32_t body, bool away) {
-      touches[body].all |= 1U << colour;
-      if (away) touches[body].away |= 1U << colour;
+      all[body] |= 1U << colour;
+      if (away) elsewhere[body] |= 1U << colour;
     });
   }
+  const auto relay_of = [&](int body) { return Relay(all[body], elsewhere[body]); };
 
   std::vector<int> truth(home.size()), held(home.size());
-  std::vector<std::pair<int, int>> mail(home.size());
-  for (int phase = 1; phase <= 2 * colours; ++phase) {
-    const int colour = (phase - 1) % colours;
+  // By body, iteration and colour. Each letter must be read once.
+  std::map<std::array<int, 3>, int> mail;
+  const auto collect = [&](int body, int iteration, int colour) {
+    const auto letter = mail.extract({body, iteration, colour});
+    return letter ? letter.mapped() : -1;
+  };
+  for (int body = 0; body < std::ssize(home); ++body) {
+    if (relay_of(body).rests_in_mailbox()) mail[{body, 0, lowest_bit(all[body])}] = 0;
+  }
+  constexpr int kIterations = 2;
+  for (int phase = 0; phase < kIterations * colours; ++phase) {
+    const int iteration = phase / colours;
+    const int colour = phase % colours;
     for_each_end(colour, [&](std::int32_t body, bool away) {
-      const Link link = link_of(body, touches[body], colour, colours);
-      int visits = away ? -1 : held[body];
-      if (link.receives != 0) {
-        ASSERT_EQ(mail[body].first, std::max(phase - static_cast<int>(link.receives), 0));
-        visits = mail[body].second;
-      }
+      const Relay relay = relay_of(body);
+      ASSERT_TRUE(!away || (relay.receives(colour) && relay.sends(colour)));
+      int visits = relay.receives(colour) ? collect(body, iteration, colour) : held[body];
       ASSERT_EQ(++visits, ++truth[body]);
-      if (!away) held[body] = visits;
-      if (link.sends) mail[body] = {phase, visits};
+      const int after = relay.after(colour);
+      (relay.sends(colour) ? mail[{body, iteration + (after <= colour), after}] : held[body]) = visits;
     });
   }
-  for (std::size_t body = 0; body < home.size(); ++body) {
-    if (const int last = touches[body].ends_away(); last >= 0) {
-      ASSERT_EQ(mail[body].first, colours + last + 1);
-      held[body] = mail[body].second;
-    }
+  for (int body = 0; body < std::ssize(home); ++body) {
+    if (relay_of(body).rests_in_mailbox()) held[body] = collect(body, kIterations, lowest_bit(all[body]));
   }
+  EXPECT_TRUE(mail.empty());
   EXPECT_EQ(held, truth);
 }
 
@@ -261,6 +271,38 @@ TEST(SolverRelay, BringsEachBodyToItsContactsInOrder) {
   verify_damaged({"solver", "bodies=700 iterations=1"}, [](const NamedViews& views) {
     for (const int regions : {1, 2, 7, 132}) expect_relay_in_order(Scene(views), regions);
   });
+}
+
+// A sphere's arms lie along the normal, which leaves its rows uncoupled. So these arms are random.
+TEST(SolverCoupledRows, AgreeWithOneRowAfterAnother) {
+  const Random random(5);
+  Index draws = 0;
+  const auto draw = [&](double low, double high) {
+    return static_cast<float>(random.uniform(draws++, low, high));
+  };
+  const auto draw_vector = [&] { return Vector3{draw(-1, 1), draw(-1, 1), draw(0, 1)}; };
+  const auto draw_motion = [&] { return Motion{draw_vector(), draw(0.5, 2), draw_vector(), draw(0.5, 2)}; };
+  for (int i = 0; i < 1000; ++i) {
+    const Vector3 normal = draw_vector();
+    const Contact contact{1 / length(normal) * normal,
+                          draw_vector(),
+                          draw_vector(),
+                          {draw(0.1, 0.2), draw(0.1, 0.2), draw(0.1, 0.2)},
+                          draw(0, 1)};
+    const std::array given{draw_motion(), i % 4 == 0 ? Motion{} : draw_motion()};
+    auto expected = given;
+    auto found = given;
+    float expected_impulse[kRows]{draw(0, 1), draw(-0.2, 0.2), draw(-0.2, 0.2)};
+    float found_impulse[kRows];
+    std::ranges::copy(expected_impulse, found_impulse);
+    relax(contact, 0.5f, expected[0], expected[1], expected_impulse);
+    CoupledRows(contact).relax(0.5f, found[0], found[1], found_impulse);
+    for (int row = 0; row < kRows; ++row) ASSERT_NEAR(found_impulse[row], expected_impulse[row], 2e-6);
+    for (const int end : {0, 1}) {
+      ASSERT_LT(length(found[end].linear - expected[end].linear), 4e-6);
+      ASSERT_LT(length(found[end].angular - expected[end].angular), 4e-6);
+    }
+  }
 }
 
 TEST(SolverVerifier, RejectsNearMisses) {

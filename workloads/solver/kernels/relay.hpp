@@ -1,5 +1,5 @@
 // A schedule with no barrier between regions. A body stays in its home region, except for the contacts that
-// another region visits. Before and after each of those, its velocity is handed over through its mailbox.
+// another region visits. Before and after each of those, its velocity is handed over through a mailbox.
 // Two masks for each body decide all hand-overs, so a frame's schedule is made in parallel.
 #pragma once
 
@@ -10,30 +10,6 @@
 
 namespace fairspeed::solver {
 
-/// The colours of a body's contacts, a bit for each.
-struct alignas(8) Touches {
-  std::uint32_t all = 0;
-  std::uint32_t away = 0;  ///< Those that another region visits.
-
-  /// The colour of the body's last contact, if that is away; otherwise -1.
-  FAIRSPEED_HOST_DEVICE int ends_away() const;
-};
-
-/// One end of a contact.
-struct Link {
-  /// A value of `receives` that is no count of colours.
-  static constexpr std::uint32_t kOnGround = 31;
-
-  std::uint32_t place : 26;  ///< Of the body, in `Regions::order`.
-  /// Unless 0, the velocity comes from the contact this many colours earlier, counting back into the previous
-  /// iteration. Before the first iteration, the mailbox holds the starting velocity.
-  std::uint32_t receives : 5;
-  std::uint32_t sends : 1;
-
-  FAIRSPEED_HOST_DEVICE bool on_ground() const { return receives == kOnGround; }
-  FAIRSPEED_HOST_DEVICE bool hands_over() const { return !on_ground() && (receives != 0 || sends != 0); }
-};
-
 /// `bits` is not 0.
 FAIRSPEED_HOST_DEVICE inline int highest_bit(std::uint32_t bits) {
 #ifdef __CUDA_ARCH__
@@ -43,22 +19,43 @@ FAIRSPEED_HOST_DEVICE inline int highest_bit(std::uint32_t bits) {
 #endif
 }
 
-FAIRSPEED_HOST_DEVICE inline int Touches::ends_away() const {
-  return away > (all & ~away) ? highest_bit(away) : -1;
-}
+FAIRSPEED_HOST_DEVICE inline int lowest_bit(std::uint32_t bits) { return highest_bit(bits & (0 - bits)); }
 
-/// For the body's contact of one colour, in a frame that has `colours`.
-FAIRSPEED_HOST_DEVICE inline Link link_of(std::uint32_t place, Touches touches, int colour, int colours) {
-  const std::uint32_t own = 1U << colour;
-  const std::uint32_t earlier = touches.all & (own - 1);
-  const std::uint32_t later = touches.all & ~(2 * own - 1);
-  const int previous = highest_bit(earlier != 0 ? earlier : touches.all);
-  const std::uint32_t coming = later != 0 ? later : touches.all;
-  const std::uint32_t next = coming & (0 - coming);
-  const auto wait = static_cast<std::uint32_t>(colour - previous + (earlier != 0 ? 0 : colours));
-  return {.place = place,
-          .receives = (touches.away & (own | 1U << previous)) != 0 ? wait : 0,
-          .sends = (touches.away & (own | next)) != 0};
-}
+/// One body's hand-overs. A `colour` is that of one of its contacts.
+class alignas(16) Relay {
+ public:
+  Relay() = default;
+  /// Each mask has a bit for each colour: of all the body's contacts, and of those that another region
+  /// visits.
+  FAIRSPEED_HOST_DEVICE Relay(std::uint32_t all, std::uint32_t away)
+      : all_(all), receiving_(away), sending_(away) {
+    for (; away != 0; away &= away - 1) {
+      receiving_ |= 1U << after(lowest_bit(away));
+      sending_ |= 1U << before(lowest_bit(away));
+    }
+  }
+
+  FAIRSPEED_HOST_DEVICE bool receives(int colour) const { return (receiving_ >> colour & 1) != 0; }
+  FAIRSPEED_HOST_DEVICE bool sends(int colour) const { return (sending_ >> colour & 1) != 0; }
+  FAIRSPEED_HOST_DEVICE bool is_first(int colour) const { return colour == lowest_bit(all_); }
+  /// Between iterations, and so at the start and the end, the body is in the mailbox of its first contact.
+  FAIRSPEED_HOST_DEVICE bool rests_in_mailbox() const { return all_ != 0 && receives(lowest_bit(all_)); }
+
+  /// The colour of the next contact. Unless it is greater, that is in the next iteration.
+  FAIRSPEED_HOST_DEVICE int after(int colour) const {
+    const std::uint32_t later = all_ & ~((2U << colour) - 1);
+    return lowest_bit(later != 0 ? later : all_);
+  }
+
+ private:
+  FAIRSPEED_HOST_DEVICE int before(int colour) const {
+    const std::uint32_t earlier = all_ & ((1U << colour) - 1);
+    return highest_bit(earlier != 0 ? earlier : all_);
+  }
+
+  std::uint32_t all_ = 0;
+  std::uint32_t receiving_ = 0;
+  std::uint32_t sending_ = 0;
+};
 
 }  // namespace fairspeed::solver
