@@ -55,6 +55,8 @@ class PanelEngine {
   static constexpr Index kLeastFetchedBytes = 1536;
   /// With more strips than this, packing takes little of the time, and the next block would crowd L2.
   static constexpr Index kMostStripsToFetchBlock = 48;
+  /// A tall block of one panel is limited by reading A, which is faster in runs of this many rows.
+  static constexpr Index kRunRows = (kAmx ? 1 : 4) * Tiles::kRows;
 
   explicit PanelEngine(const Sweep<T>& sweep)
       : sweep_(sweep),
@@ -74,6 +76,7 @@ class PanelEngine {
   HWY_INLINE void run() {
     const Index row_bytes = block_.depth * sizeof(T) + block_.columns * sizeof(S);
     const bool fetches = std::min(Tiles::kRows, block_.rows) * row_bytes >= kLeastFetchedBytes;
+    const bool in_runs = sweep_.shared == nullptr && panels() == 1 && strips() > kMostStripsToFetchBlock;
     for (Index item = 0; item < sweep_.block.items; ++item, block_.next_item()) {
       own_row_ = 0;
       Index row = take_strip();
@@ -83,7 +86,13 @@ class PanelEngine {
       if (plain_columns_ < block_.columns) pack();
       while (row < block_.rows) {
         const Index next_row = take_strip();
-        fetches ? fetch_strip(next_row) : fetch_far_ahead(row);
+        if (!fetches) {
+          fetch_far_ahead(row);
+        } else if (!in_runs) {
+          fetch_rows(next_row, Tiles::kRows);
+        } else if (row % kRunRows == 0) {
+          fetch_rows(row + kRunRows, kRunRows);
+        }
         multiply_strip(row);
         row = next_row;
       }
@@ -120,11 +129,11 @@ class PanelEngine {
     ahead_.b.start(next.b, next.depth, next.columns, next.b_stride, kAmx ? 1 : pace);
   }
 
-  void fetch_strip(Index row) {
+  void fetch_rows(Index row, Index count) {
     const bool own = row < block_.rows;
     const Block<T>& from = own ? block_ : sweep_.next;
     if (from.rows == 0) return;
-    const Block<T> strip = from.down(own ? row : 0, Tiles::kRows);
+    const Block<T> strip = from.down(own ? row : 0, count);
     ahead_.a.start(strip.a, strip.rows, strip.depth, strip.a_stride, a_pace_);
     // A few rows of C are still in the cache from the last block that added to them.
     if (from.add && strips() <= kStripsWorthPacking) return;
