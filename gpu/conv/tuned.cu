@@ -19,10 +19,14 @@ constexpr int kLanes = 32;
 constexpr int kColumns = 4;  ///< Of a thread: one 16-byte access.
 constexpr int kTileWidth = kLanes * kColumns;
 /// A tile is tall enough that a small halo adds little, and the widest still fits in 48 KiB.
-constexpr int kWarps = 8;
-constexpr int kRows = 4;  ///< Of a thread.
+constexpr int kTileHeight = 32;
 /// Up to this radius the whole window is unrolled, and a thread's rows share what they read.
 constexpr int kUnrolledRadius = 4;
+/// Of a thread. Near the limit of memory, more of them spread the cost of its addresses.
+template <int kRadius>
+constexpr int kRows = kRadius == 2 || kRadius == 3 ? 8 : 4;
+template <int kRadius>
+constexpr int kWarps = kTileHeight / kRows<kRadius>;
 static_assert(2 * Conv::kLargestRadius <= kLanes, "one load of a warp fetches both halos of a row");
 
 template <int kRadius>
@@ -30,38 +34,54 @@ struct Weights {
   float at[2 * kRadius + 1][2 * kRadius + 1];
 };
 
+/// A load costs little more than one instruction, since each column and each row is clamped only once.
 template <int kRadius, int kHeight, int kPitch>
-__device__ void load_tile(const Tiling& tiling, const float* image, float (&tile)[kHeight][kPitch]) {
-  constexpr int kTurns = ceil_div(kHeight, kWarps);
+__device__ void load_tile(const Tiling& tiling, int left, int top, const float* image,
+                          float (&tile)[kHeight][kPitch]) {
+  constexpr int kStep = kWarps<kRadius>;
+  constexpr int kTurns = ceil_div(kHeight, kStep);
   const int lane = threadIdx.x;
+  const int warp = threadIdx.y;
   const int halo = lane < kRadius ? lane : lane + kTileWidth;
   const bool has_halo = lane < 2 * kRadius;
+  const auto has_row = [&](int turn) { return (turn + 1) * kStep <= kHeight || warp < kHeight % kStep; };
+  const char* columns[kColumns + 1];
+#pragma unroll
+  for (int i = 0; i <= kColumns; ++i) {
+    const int x = left + (i < kColumns ? i * kLanes + lane : halo - kRadius);
+    columns[i] = reinterpret_cast<const char*>(image + tiling.column(x));
+  }
+  const unsigned row_bytes = tiling.width * sizeof(float);
+
   float loaded[kTurns][kColumns + 1];
+  // The last turn goes first, or the compiler would put its loads under one condition with its stores.
 #pragma unroll
-  for (int turn = 0; turn < kTurns; ++turn) {
-    const int row = turn * kWarps + threadIdx.y;
-    if (row >= kHeight) continue;
-    const float* pixels = image + tiling.row_start(tiling.top() - kRadius + row);
+  for (int turn = kTurns - 1; turn >= 0; --turn) {
+    if (!has_row(turn)) continue;
+    const unsigned y = min(max(top - kRadius + turn * kStep + warp, 0), tiling.height - 1);
 #pragma unroll
-    for (int i = 0; i < kColumns; ++i)
-      loaded[turn][i] = __ldg(pixels + tiling.column(tiling.left() + i * kLanes + lane));
-    if (has_halo) loaded[turn][kColumns] = __ldg(pixels + tiling.column(tiling.left() - kRadius + halo));
+    for (int i = 0; i <= kColumns; ++i) {
+      if (i < kColumns || has_halo)
+        loaded[turn][i] = __ldg(reinterpret_cast<const float*>(columns[i] + std::size_t{y} * row_bytes));
+    }
   }
 #pragma unroll
   for (int turn = 0; turn < kTurns; ++turn) {
-    const int row = turn * kWarps + threadIdx.y;
-    if (row >= kHeight) continue;
+    if (!has_row(turn)) continue;
+    float* const row = tile[turn * kStep + warp];
 #pragma unroll
-    for (int i = 0; i < kColumns; ++i) tile[row][kRadius + i * kLanes + lane] = loaded[turn][i];
-    if (has_halo) tile[row][halo] = loaded[turn][kColumns];
+    for (int i = 0; i < kColumns; ++i) row[kRadius + i * kLanes + lane] = loaded[turn][i];
+    if (has_halo) row[halo] = loaded[turn][kColumns];
   }
 }
 
+__device__ void store_aligned(const float (&sums)[kColumns], float* to) {
+  __stcs(reinterpret_cast<float4*>(to), {sums[0], sums[1], sums[2], sums[3]});
+}
+
 __device__ void store(const float (&sums)[kColumns], int count, float* to) {
-  if (count >= kColumns && reinterpret_cast<std::uintptr_t>(to) % sizeof(float4) == 0) {
-    __stcs(reinterpret_cast<float4*>(to), {sums[0], sums[1], sums[2], sums[3]});
-    return;
-  }
+  if (count >= kColumns && reinterpret_cast<std::uintptr_t>(to) % sizeof(float4) == 0)
+    return store_aligned(sums, to);
 #pragma unroll
   for (int i = 0; i < kColumns; ++i) {
     if (i < count) to[i] = sums[i];
@@ -69,22 +89,23 @@ __device__ void store(const float (&sums)[kColumns], int count, float* to) {
 }
 
 template <int kRadius>
-__global__ __launch_bounds__(kLanes* kWarps) void filter(Tiling tiling, const float* image,
-                                                         const __grid_constant__ Weights<kRadius> weights,
-                                                         float* filtered) {
+__global__ __launch_bounds__(kLanes* kWarps<kRadius>) void filter(
+    Tiling tiling, const float* image, const __grid_constant__ Weights<kRadius> weights, float* filtered) {
   constexpr int kSide = 2 * kRadius + 1;
   constexpr int kReads = ceil_div(kColumns + 2 * kRadius, kColumns);
-  __shared__ alignas(float4) float tile[kWarps * kRows + 2 * kRadius][kTileWidth + (kReads - 1) * kColumns];
-  load_tile<kRadius>(tiling, image, tile);
+  __shared__ alignas(float4) float tile[kTileHeight + 2 * kRadius][kTileWidth + (kReads - 1) * kColumns];
+  const int left = tiling.left();
+  const int top = tiling.top();
+  load_tile<kRadius>(tiling, left, top, image, tile);
   __syncthreads();
 
   const int x = threadIdx.x * kColumns;
-  const int y = threadIdx.y * kRows;
-  float sums[kRows][kColumns] = {};
+  const int y = threadIdx.y * kRows<kRadius>;
+  float sums[kRows<kRadius>][kColumns] = {};
 #pragma unroll(kRadius <= kUnrolledRadius ? kSide : 1)
   for (int dy = 0; dy < kSide; ++dy) {
 #pragma unroll
-    for (int row = 0; row < kRows; ++row) {
+    for (int row = 0; row < kRows<kRadius>; ++row) {
       alignas(float4) float pixels[kReads * kColumns];
 #pragma unroll
       for (int i = 0; i < kReads; ++i) {
@@ -98,11 +119,17 @@ __global__ __launch_bounds__(kLanes* kWarps) void filter(Tiling tiling, const fl
     }
   }
 
-  const int left = tiling.left() + x;
+  const int columns = tiling.width - left - x;
+  const int rows = tiling.height - top - y;
+  float* const to = filtered + Index{top + y} * tiling.width + left + x;
+  if (tiling.width % kColumns == 0 && columns > 0 && rows >= kRows<kRadius>) {
 #pragma unroll
-  for (int row = 0; row < kRows; ++row) {
-    const Index at = tiling.top() + y + row;
-    if (at < tiling.height) store(sums[row], tiling.width - left, filtered + at * tiling.width + left);
+    for (int row = 0; row < kRows<kRadius>; ++row) store_aligned(sums[row], to + row * tiling.width);
+    return;
+  }
+#pragma unroll
+  for (int row = 0; row < kRows<kRadius>; ++row) {
+    if (row < rows) store(sums[row], columns, to + row * tiling.width);
   }
 }
 
@@ -110,9 +137,9 @@ template <int kRadius>
 void launch(const Conv& problem, const Conv::Buffers& buffers, const float* weights, cudaStream_t stream) {
   Weights<kRadius> argument;
   std::memcpy(&argument, weights, sizeof argument);
-  const Tiling tiling(problem, kTileWidth, kWarps * kRows);
-  filter<kRadius><<<tiling.blocks(), dim3(kLanes, kWarps), 0, stream>>>(tiling, buffers.image.data(),
-                                                                        argument, buffers.filtered.data());
+  const Tiling tiling(problem, kTileWidth, kTileHeight);
+  filter<kRadius><<<tiling.blocks(), dim3(kLanes, kWarps<kRadius>), 0, stream>>>(
+      tiling, buffers.image.data(), argument, buffers.filtered.data());
 }
 
 template <int... kRadii>

@@ -16,6 +16,10 @@ INSTANTIATE_TEST_SUITE_P(CudaConv, ConvContenders, testing::Values("cuda"));
 
 TEST_P(ConvContenders, HandleAnySize) { expect_filters_any_size("conv", GetParam()); }
 
+TEST_P(ConvContenders, HandleAlignedRowsThatEndWithinATile) {
+  for (const Index radius : {1, 2, 3, 6}) expect_verified({"conv", filter_size(276, 75, radius)}, GetParam());
+}
+
 TEST_P(ConvContenders, HandleAnyRadius) { expect_filters_any_radius("conv", GetParam()); }
 
 TEST_P(ConvContenders, HandleExtremePixels) { expect_filters_extreme_pixels("conv", "", GetParam()); }
