@@ -14,15 +14,19 @@ constexpr int kThreads = 256;
 constexpr int kStreamedRows = 4;
 /// Loads that a thread has in flight.
 constexpr int kInFlight = 8;
+/// The same where blocks are few and long, so that each must keep more of the memory busy.
+constexpr int kManyInFlight = 16;
 /// Threads side by side along a row of B; those under them take later rows. The fewer make more blocks, which
 /// may spare cutting k.
 constexpr int kManyAcross = 32;
 constexpr int kFewAcross = 8;
 constexpr StepCycles kOneRowCycles{400, 1250};
+constexpr StepCycles kOneRowManyLoadsCycles{800, 1600};
 constexpr StepCycles kFewRowsCycles{900, 1850};
 constexpr StepCycles kOneColumnCycles{700, 2000};
 
 // A piece is a thread's neighbouring elements of a row. `load` gives zeros for all but the first `count`.
+// `load_once` is for a `count` above 0, and for memory that is not read again.
 
 /// One load, for rows that are a multiple of its width. Narrow elements stay packed until they are used, so
 /// that no load waits for the last.
@@ -34,6 +38,14 @@ struct Packed {
   __device__ static Packed load(const T* from, int count) {
     Packed piece{};
     if (count > 0) piece = *reinterpret_cast<const Packed*>(from);
+    return piece;
+  }
+
+  __device__ static Packed load_once(const T* from, int /*count*/) {
+    const auto bits =
+        __ldcs(reinterpret_cast<const std::conditional_t<sizeof(Packed) == 16, uint4, uint2>*>(from));
+    Packed piece;
+    memcpy(&piece, &bits, sizeof piece);
     return piece;
   }
 
@@ -65,14 +77,16 @@ struct Loose {
     return piece;
   }
 
+  __device__ static Loose load_once(const T* from, int count) { return load(from, count); }
+
   __device__ Sum<T> operator[](int e) const { return widen(elements[e]); }
 
   T elements[kWidth];
 };
 
 /// Each thread sums multiples of one piece of B's rows, for all of A's few rows.
-template <class T, int kRows, class Piece>
-__global__ void __launch_bounds__(kThreads, kRows == 1 ? 3 : 2)
+template <class T, int kRows, int kLoads, class Piece>
+__global__ void __launch_bounds__(kThreads, kRows == 1 && kLoads == kInFlight ? 3 : 2)
     sum_rows(const Product<T> all, const Cuts cuts) {
   constexpr int kWidth = Piece::kWidth;
   __shared__ Sum<T> shared[kWidth][kThreads];
@@ -87,7 +101,26 @@ __global__ void __launch_bounds__(kThreads, kRows == 1 ? 3 : 2)
   const T* const b = p.b + task.first_l * p.n + column;
 
   Sum<T> sums[kRows][kWidth] = {};
-  for (int first = threadIdx.x / across; first < depth; first += kInFlight * down) {
+  const auto add = [&](const Piece& piece, int l) {
+#pragma unroll
+    for (int r = 0; r < kRows; ++r) {
+      const Sum<T> factor = widen(a[min(Index{r}, p.m - 1) * p.k + l]);
+#pragma unroll
+      for (int e = 0; e < kWidth; ++e) sums[r][e] += factor * piece[e];
+    }
+  };
+  int first = threadIdx.x / across;
+  // Loads that have no conditions are issued sooner. Several rows of i8 leave no registers for them.
+  constexpr bool kHasRoom = kRows == 1 || sizeof(T) > 1;
+  for (const T* from = b + first * p.n; kHasRoom && first + (kLoads - 1) * down < depth;
+       first += kLoads * down) {
+    Piece rows[kLoads];
+#pragma unroll
+    for (int i = 0; i < kLoads; ++i, from += down * p.n) rows[i] = Piece::load_once(from, width);
+#pragma unroll
+    for (int i = 0; i < kLoads; ++i) add(rows[i], first + i * down);
+  }
+  for (; first < depth; first += kInFlight * down) {
     Piece rows[kInFlight];
 #pragma unroll
     for (int i = 0; i < kInFlight; ++i) {
@@ -95,15 +128,7 @@ __global__ void __launch_bounds__(kThreads, kRows == 1 ? 3 : 2)
       rows[i] = Piece::load(b + l * p.n, l < depth ? width : 0);
     }
 #pragma unroll
-    for (int i = 0; i < kInFlight; ++i) {
-      const int l = first + i * down;
-#pragma unroll
-      for (int r = 0; r < kRows; ++r) {
-        const Sum<T> factor = widen(a[min(Index{r}, p.m - 1) * p.k + min(l, depth - 1)]);
-#pragma unroll
-        for (int e = 0; e < kWidth; ++e) sums[r][e] += factor * rows[i][e];
-      }
-    }
+    for (int i = 0; i < kInFlight; ++i) add(rows[i], min(first + i * down, depth - 1));
   }
 #pragma unroll
   for (int r = 0; r < kRows; ++r) {
@@ -174,9 +199,14 @@ Method<T> with_pieces(const Sizes& sizes) {
   }
   const auto with_across = [&](int most) {
     const int across = threads_for(ceil_div(sizes.n, kWidth), most);
-    return with_kernel<T>(sizes.m == 1 ? sum_rows<T, 1, Piece> : sum_rows<T, kStreamedRows, Piece>, sizes,
-                          kStreamedRows, across * kWidth, kInFlight * kThreads / across,
-                          sizes.m == 1 ? kOneRowCycles : kFewRowsCycles);
+    const auto with_loads = [&](auto kernel, int loads, StepCycles step) {
+      return with_kernel<T>(kernel, sizes, kStreamedRows, across * kWidth, loads * kThreads / across, step);
+    };
+    if (sizes.m > 1)
+      return with_loads(sum_rows<T, kStreamedRows, kInFlight, Piece>, kInFlight, kFewRowsCycles);
+    return cheapest(
+        {with_loads(sum_rows<T, 1, kInFlight, Piece>, kInFlight, kOneRowCycles),
+         with_loads(sum_rows<T, 1, kManyInFlight, Piece>, kManyInFlight, kOneRowManyLoadsCycles)});
   };
   return cheapest({with_across(kManyAcross), with_across(kFewAcross)});
 }

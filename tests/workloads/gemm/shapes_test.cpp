@@ -46,7 +46,9 @@ TEST_P(Shapes, AroundTiles) {
 TEST_P(Shapes, FewRows) {
   expect_shapes(
       {"m=1 n=520 k=131", "m=3 n=201 k=300", "m=4 n=24 k=77", "m=13 n=272 k=150", "m=1 n=359 k=97"});
-  if (!small_tests_only()) expect_shapes({"m=2 n=9001 k=37", "m=16 n=4100 k=300"});
+  if (!small_tests_only())
+    expect_shapes({"m=2 n=9001 k=37", "m=16 n=4100 k=300", "m=1 n=1048 k=1900", "m=1 n=1031 k=1100",
+                   "m=3 n=520 k=1100"});
 }
 
 TEST_P(Shapes, FewColumns) {
