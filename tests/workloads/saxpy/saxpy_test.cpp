@@ -29,6 +29,7 @@ TEST_P(Sums, HandleSizesAroundVectorsAndBlocks) {
 TEST_P(Sums, HandleSizesAroundTasks) {
   if (small_tests_only()) GTEST_SKIP() << "a large case";
   for (const Index n : {1 << 18, (1 << 18) + 1, 1'000'003, 3'000'003}) expect_size(n);
+  if (GetParam() == "cuda") expect_size(6'000'011);
 }
 
 TEST(Saxpy, RejectsOneElementThatIsSlightlyOffOrNan) {
