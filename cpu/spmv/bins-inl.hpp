@@ -110,10 +110,19 @@ class BinProduct {
     }
   }
 
+  /// As much of it as is worth fetching.
+  std::span<const T> window_of(const Bin& bin) const {
+    const T* const first = (bin.has_pieces ? x_ : copies_) + bin.window;
+    return {first, first + std::min(bin.window_size, bin.entries)};
+  }
+
   /// A thread takes its next bin early, so as to fetch for it.
   void multiply_all(std::span<const Bin> bins, std::atomic<Index>& next) const {
     HWY_ALIGN T sums[Bins<T>::kMostRows];
-    for (Index index = next++; index < std::ssize(bins);) {
+    Index index = next++;
+    if (index < std::ssize(bins))
+      prefetch_to_l2(window_of(bins[index]).data(), std::ssize(window_of(bins[index])));
+    while (index < std::ssize(bins)) {
       const Bin& bin = bins[index];
       index = next++;
       add_slices(bin, index < std::ssize(bins) ? bins[index] : Bin{}, sums);
@@ -130,8 +139,8 @@ class BinProduct {
     const auto last_hot = hn::Set(di, static_cast<Place>(a_.hot_room() - 1));
     const auto to_window =
         hn::Set(di, static_cast<Place>(bin.has_pieces ? 0 : bin.window - bin.hot - a_.hot_room()));
-    const T* fetched = (following.has_pieces ? x_ : copies_) + following.window;
-    const T* const last_fetched = fetched + std::min(following.window_size, following.entries);
+    const T* fetched = window_of(following).data();
+    const T* const last_fetched = fetched + window_of(following).size();
     const std::uint16_t* const places = a_.places.data();
     const T* const values = a_.values.data();
     const Index end = bin.first_entry + bin.entries;

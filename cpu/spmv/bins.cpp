@@ -24,8 +24,8 @@ constexpr Index kBandColumns = kPlaces;
 /// A window is read as one stream for each block, and those must fit in L1 together. So should a block.
 constexpr Index kMostBlocks = 256;
 constexpr Index kNarrowestBlock = 4096;
-/// Tasks are cut this finely for each thread, within these limits.
-constexpr Index kTasksPerThread = 8;
+/// A task takes this part of a thread's share of what is left, within these limits, so threads end together.
+constexpr Index kTasksPerThread = 4;
 constexpr Index kLeastTaskEntries = 1 << 12;
 constexpr Index kMostTaskEntries = 1 << 18;
 /// Bins are cut from runs of rows, in parallel.
@@ -39,8 +39,8 @@ std::span<T> copy_of(const std::vector<T>& items, Allocate allocate) {
   return copy;
 }
 
-Index task_entries(Index entries) {
-  return std::clamp(entries / (kTasksPerThread * thread_count()), kLeastTaskEntries, kMostTaskEntries);
+Index task_entries(Index left) {
+  return std::clamp(left / (kTasksPerThread * thread_count()), kLeastTaskEntries, kMostTaskEntries);
 }
 
 /// A run of the matrix's entries.
@@ -196,7 +196,8 @@ class Converter {
         Bin bin{.has_pieces = true, .first_row = piece, .window = band * kBandColumns};
         const Index most_rows = std::min<Index>(end - piece, Bins<T>::kMostRows);
         Index entries = 0;
-        while (entries < task_entries_ && bin.rows < most_rows) entries += entries_of(bin, bin.rows++).count;
+        while (entries < task_entries(a_.entries) && bin.rows < most_rows)
+          entries += entries_of(bin, bin.rows++).count;
         bin.window_size = std::min(a_.columns - bin.window, kBandColumns);
         drafts_.push_back({bin});
       }
@@ -219,8 +220,9 @@ class Converter {
     Bin bin{.first_row = first};
     std::vector<int> counts(blocks_);
     const Index most_rows = std::min<Index>(end - first, Bins<T>::kMostRows);
+    const Index most_entries = task_entries(a_.entries - a_.starts[first]);
     places.clear();
-    for (Index entries = 0; entries < task_entries_ && bin.rows < most_rows; ++bin.rows) {
+    for (Index entries = 0; entries < most_entries && bin.rows < most_rows; ++bin.rows) {
       const Entries row = entries_of(bin, bin.rows);
       if (result_.hot_room() + bin.window_size + row.count * kGroup > kPlaces) break;
       entries += row.count;
@@ -289,11 +291,12 @@ class Converter {
       for (const Tile& tile : draft.tiles) starts[tile.block + 1] += tile.groups;
     }
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    const Index most = task_entries(starts.back() * kGroup) / kGroup;
     std::vector<Errand> errands;
     for (Index block = 0; block < blocks_; ++block) {
-      for (Index group = starts[block]; group < starts[block + 1]; group += most)
+      for (Index group = starts[block]; group < starts[block + 1]; group += errands.back().groups) {
+        const Index most = task_entries((starts.back() - group) * kGroup) / kGroup;
         errands.push_back({block << block_bits_, group, std::min(most, starts[block + 1] - group)});
+      }
     }
     result_.errands = copy_of(errands, allocate_);
     result_.sources = sources_ = allocate_array<std::uint16_t>(allocate_, starts.back() * kGroup);
@@ -367,7 +370,6 @@ class Converter {
   Allocate allocate_;
   Pieces pieces_;
   std::span<const LongRow> long_rows_;
-  Index task_entries_ = task_entries(a_.entries);
   int block_bits_;
   Index blocks_;
   std::vector<std::uint16_t> hot_place_;  ///< For each column.
