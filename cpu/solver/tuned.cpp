@@ -39,18 +39,23 @@ struct Half {
   Vector inverse;
 };
 
-HWY_INLINE Vector add_dot(Vector sum, const Wide3& a, const Wide3& b) {
-  return hn::MulAdd(a.z, b.z, hn::MulAdd(a.y, b.y, hn::MulAdd(a.x, b.x, sum)));
+HWY_INLINE Vector dot(const Wide3& a, const Wide3& b) {
+  return hn::MulAdd(a.z, b.z, hn::MulAdd(a.y, b.y, a.x * b.x));
 }
 
 HWY_INLINE Wide3 cross(const Wide3& a, const Wide3& b) {
   return {hn::MulSub(a.y, b.z, a.z * b.y), hn::MulSub(a.z, b.x, a.x * b.z), hn::MulSub(a.x, b.y, a.y * b.x)};
 }
 
-HWY_INLINE void push(Half& half, Vector impulse, const Wide3& along) {
-  const Vector change = impulse * half.inverse;
-  Wide3& v = half.velocity;
-  v = {hn::MulAdd(change, along.x, v.x), hn::MulAdd(change, along.y, v.y), hn::MulAdd(change, along.z, v.z)};
+HWY_INLINE Wide3 add_scaled(const Wide3& sum, Vector scale, const Wide3& v) {
+  return {hn::MulAdd(scale, v.x, sum.x), hn::MulAdd(scale, v.y, sum.y), hn::MulAdd(scale, v.z, sum.z)};
+}
+
+/// Of the point of a body at the end of `arm`.
+HWY_INLINE Wide3 velocity_at(const Wide3& arm, const Wide3& linear, const Wide3& angular) {
+  return {hn::MulAdd(angular.y, arm.z, hn::NegMulAdd(angular.z, arm.y, linear.x)),
+          hn::MulAdd(angular.z, arm.x, hn::NegMulAdd(angular.x, arm.z, linear.y)),
+          hn::MulAdd(angular.x, arm.y, hn::NegMulAdd(angular.y, arm.x, linear.z))};
 }
 
 /// Transposes the 4x4 matrix in each 128-bit block.
@@ -120,28 +125,36 @@ HWY_INLINE Wide3 direction_of(const Wide3& n, int row) {
   return {mixed, hn::MulAdd(k * n.y, n.y, one), hn::Neg(n.y)};
 }
 
-/// `relax`, for the vector of contacts that starts at `lane`.
+/// `CoupledRows::relax`, for the vector of contacts that starts at `lane`.
 HWY_INLINE void relax_lanes(const Batch& batch, BatchImpulses& impulses, int lane, Vector friction,
                             Motion* motions) {
   const Tag d;
   float* const linear = &motions->linear.x;
   float* const angular = &motions->angular.x;
-  Half upper_linear = gather(linear, batch.upper + lane);
-  Half upper_angular = gather(angular, batch.upper + lane);
-  Half lower_linear = gather(linear, batch.lower + lane);
-  Half lower_angular = gather(angular, batch.lower + lane);
+  const Half upper_linear = gather(linear, batch.upper + lane);
+  const Half upper_angular = gather(angular, batch.upper + lane);
+  const Half lower_linear = gather(linear, batch.lower + lane);
+  const Half lower_angular = gather(angular, batch.lower + lane);
   const Wide3 normal = load(batch.normal, lane);
+  const Wide3 upper_arm = load(batch.upper_arm, lane);
+  const Wide3 lower_arm = load(batch.lower_arm, lane);
+  const Wide3 above = velocity_at(upper_arm, upper_linear.velocity, upper_angular.velocity);
+  const Wide3 below = velocity_at(lower_arm, lower_linear.velocity, lower_angular.velocity);
+  const Wide3 closing{below.x - above.x, below.y - above.y, below.z - above.z};
+  // What the earlier rows' impulses add to a later row's shortfall, for each unit of an arm along that row.
+  Vector upper_turn = hn::Zero(d);
+  Vector lower_turn = hn::Zero(d);
   Vector limit = hn::Zero(d);
+  Wide3 push{limit, limit, limit};
 #pragma GCC unroll kRows
   for (int row = 0; row < kRows; ++row) {
     const Wide3 direction = direction_of(normal, row);
-    const Wide3 upper_lever = cross(load(batch.upper_arm, lane), direction);
-    const Wide3 lower_lever = cross(load(batch.lower_arm, lane), direction);
-    const Wide3 &a = upper_linear.velocity, &b = lower_linear.velocity;
-    const Vector wanted = row == 0 ? hn::Load(d, batch.least_speed + lane) : hn::Zero(d);
-    const Vector shortfall = add_dot(add_dot(wanted, lower_lever, lower_angular.velocity), direction,
-                                     {b.x - a.x, b.y - a.y, b.z - a.z}) -
-                             add_dot(hn::Zero(d), upper_lever, upper_angular.velocity);
+    const Vector upper_along = dot(upper_arm, direction);
+    const Vector lower_along = dot(lower_arm, direction);
+    const Vector own = dot(closing, direction);
+    const Vector shortfall =
+        row == 0 ? own + hn::Load(d, batch.least_speed + lane)
+                 : hn::MulAdd(upper_turn, upper_along, hn::MulAdd(lower_turn, lower_along, own));
     const Vector before = hn::Load(d, impulses.rows[row] + lane);
     Vector total =
         hn::Max(hn::MulAdd(hn::Load(d, batch.mass[row] + lane), shortfall, before), hn::Neg(limit));
@@ -151,15 +164,16 @@ HWY_INLINE void relax_lanes(const Batch& batch, BatchImpulses& impulses, int lan
       total = hn::Min(total, limit);
     }
     hn::Store(total, d, impulses.rows[row] + lane);
-    push(upper_linear, total - before, direction);
-    push(upper_angular, total - before, upper_lever);
-    push(lower_linear, before - total, direction);
-    push(lower_angular, before - total, lower_lever);
+    upper_turn = hn::MulAdd(total - before, upper_angular.inverse * upper_along, upper_turn);
+    lower_turn = hn::MulAdd(total - before, lower_angular.inverse * lower_along, lower_turn);
+    push = add_scaled(push, total - before, direction);
   }
-  scatter(upper_linear, linear, batch.upper + lane);
-  scatter(upper_angular, angular, batch.upper + lane);
-  scatter(lower_linear, linear, batch.lower + lane);
-  scatter(lower_angular, angular, batch.lower + lane);
+  const auto pushed = [](const Half& half, Vector scale, const Wide3& by)
+                          HWY_ATTR { return Half{add_scaled(half.velocity, scale, by), half.inverse}; };
+  scatter(pushed(upper_linear, upper_linear.inverse, push), linear, batch.upper + lane);
+  scatter(pushed(upper_angular, upper_angular.inverse, cross(upper_arm, push)), angular, batch.upper + lane);
+  scatter(pushed(lower_linear, hn::Neg(lower_linear.inverse), push), linear, batch.lower + lane);
+  scatter(pushed(lower_angular, lower_angular.inverse, cross(push, lower_arm)), angular, batch.lower + lane);
 }
 
 /// `Batch::kAhead` more batches must exist after these.
