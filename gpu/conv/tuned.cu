@@ -18,15 +18,18 @@ namespace {
 constexpr int kLanes = 32;
 constexpr int kColumns = 4;  ///< Of a thread: one 16-byte access.
 constexpr int kTileWidth = kLanes * kColumns;
-/// A tile is tall enough that a small halo adds little, and the widest still fits in 48 KiB.
-constexpr int kTileHeight = 32;
 /// Up to this radius the whole window is unrolled, and a thread's rows share what they read.
 constexpr int kUnrolledRadius = 4;
-/// Of a thread. Near the limit of memory, more of them spread the cost of its addresses.
+/// Where memory and instructions are both near their limits, fewer threads spend less on addresses.
 template <int kRadius>
-constexpr int kRows = kRadius == 2 || kRadius == 3 ? 8 : 4;
+constexpr bool kHasFewThreads = kRadius >= 2 && kRadius <= kUnrolledRadius;
 template <int kRadius>
-constexpr int kWarps = kTileHeight / kRows<kRadius>;
+constexpr int kRows = kHasFewThreads<kRadius> ? 6 : 4;  ///< Of a thread.
+template <int kRadius>
+constexpr int kWarps = kHasFewThreads<kRadius> ? 4 : 8;
+/// A tile is tall enough that a small halo adds little, and the widest still fits in 48 KiB.
+template <int kRadius>
+constexpr int kTileHeight = kWarps<kRadius> * kRows<kRadius>;
 static_assert(2 * Conv::kLargestRadius <= kLanes, "one load of a warp fetches both halos of a row");
 
 template <int kRadius>
@@ -93,7 +96,8 @@ __global__ __launch_bounds__(kLanes* kWarps<kRadius>) void filter(
     Tiling tiling, const float* image, const __grid_constant__ Weights<kRadius> weights, float* filtered) {
   constexpr int kSide = 2 * kRadius + 1;
   constexpr int kReads = ceil_div(kColumns + 2 * kRadius, kColumns);
-  __shared__ alignas(float4) float tile[kTileHeight + 2 * kRadius][kTileWidth + (kReads - 1) * kColumns];
+  __shared__ alignas(
+      float4) float tile[kTileHeight<kRadius> + 2 * kRadius][kTileWidth + (kReads - 1) * kColumns];
   const int left = tiling.left();
   const int top = tiling.top();
   load_tile<kRadius>(tiling, left, top, image, tile);
@@ -137,7 +141,7 @@ template <int kRadius>
 void launch(const Conv& problem, const Conv::Buffers& buffers, const float* weights, cudaStream_t stream) {
   Weights<kRadius> argument;
   std::memcpy(&argument, weights, sizeof argument);
-  const Tiling tiling(problem, kTileWidth, kTileHeight);
+  const Tiling tiling(problem, kTileWidth, kTileHeight<kRadius>);
   filter<kRadius><<<tiling.blocks(), dim3(kLanes, kWarps<kRadius>), 0, stream>>>(
       tiling, buffers.image.data(), argument, buffers.filtered.data());
 }
