@@ -32,13 +32,6 @@ constexpr Index kMostTaskEntries = 1 << 18;
 constexpr Index kRunRows = 1 << 16;
 constexpr Index kFurthestWindow = Index{1} << 29;
 
-template <class T>
-std::span<T> copy_of(const std::vector<T>& items, Allocate allocate) {
-  const auto copy = allocate_array<T>(allocate, std::ssize(items));
-  std::ranges::copy(items, copy.begin());
-  return copy;
-}
-
 Index task_entries(Index left) {
   return std::clamp(left / (kTasksPerThread * thread_count()), kLeastTaskEntries, kMostTaskEntries);
 }

@@ -23,9 +23,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 template <class T>
 class DiagonalProduct {
  public:
-  /// `patterns` says for each strip where in `a.offsets` to read its offsets.
-  DiagonalProduct(const Diagonals<T>& a, const Index* patterns, const T* x, T* y)
-      : a_(a), patterns_(patterns), x_(x), y_(y) {}
+  DiagonalProduct(const Diagonals<T>& a, const T* x, T* y) : a_(a), x_(x), y_(y) {}
 
   void run() const {
     const bool outgrows_caches = std::ssize(a_.values) * Index{sizeof(T)} > thread_count() * level2_bytes();
@@ -43,16 +41,18 @@ class DiagonalProduct {
   /// Strips in a task: about half a megabyte of a 3-D grid's values.
   static constexpr Index kStripGrain = 128;
 
+  Index start(Index strip) const { return a_.strips[strip].first_diagonal; }
+
   /// Streaming stores spare reading y, but leave it outside the caches.
   template <bool kStreams>
   void multiply(Index begin, Index end) const {
-    const Index last = a_.starts[end];
+    const Index last = start(end);
     const T* const values = a_.values.data();
-    prefetch_to_l2(values + a_.starts[begin] * kRows, std::min(kAhead, last - a_.starts[begin]) * kRows);
+    prefetch_to_l2(values + start(begin) * kRows, std::min(kAhead, last - start(begin)) * kRows);
     for (Index strip = begin; strip < end; ++strip) {
       const Index row = strip * kRows;
-      Index k = a_.starts[strip];
-      const auto offsets = a_.offsets.subspan(patterns_[strip], a_.starts[strip + 1] - k);
+      Index k = start(strip);
+      const auto offsets = a_.offsets.subspan(a_.strips[strip].first_offset, start(strip + 1) - k);
       if (offsets.empty() || row + kRows > a_.rows || row + offsets.front() < 0 ||
           row + kRows + offsets.back() > a_.columns) {
         multiply_edge_strip(strip);
@@ -79,16 +79,16 @@ class DiagonalProduct {
   void multiply_edge_strip(Index strip) const {
     for (Index row = strip * kRows; row < std::min(a_.rows, (strip + 1) * kRows); ++row) {
       T sum = 0;
-      for (Index k = a_.starts[strip]; k < a_.starts[strip + 1]; ++k) {
+      for (Index k = start(strip); k < start(strip + 1); ++k) {
         sum += a_.values[k * kRows + row % kRows] *
-               x_[std::clamp<Index>(row + a_.offsets[k], 0, a_.columns - 1)];
+               x_[std::clamp<Index>(row + a_.offsets[a_.strips[strip].first_offset + k - start(strip)], 0,
+                                    a_.columns - 1)];
       }
       y_[row] = sum;
     }
   }
 
   const Diagonals<T>& a_;
-  const Index* patterns_;
   const T* x_;
   T* y_;
 };

@@ -3,8 +3,6 @@
 //
 // Diagonals need almost no indices and no gathers. Bins turn the scattered reads of x into a copy that is
 // written and read in order, and gather only from the caches.
-#include <algorithm>
-#include <set>
 #include <vector>
 
 #include "common/core/typed_contender.hpp"
@@ -27,12 +25,8 @@ namespace fairspeed::spmv::HWY_NAMESPACE {
 namespace {
 
 // Highway 1.0 dispatches only to plain functions.
-void diagonals_f32(const Diagonals<float>& a, const Index* patterns, const float* x, float* y) {
-  DiagonalProduct(a, patterns, x, y).run();
-}
-void diagonals_f64(const Diagonals<double>& a, const Index* patterns, const double* x, double* y) {
-  DiagonalProduct(a, patterns, x, y).run();
-}
+void diagonals_f32(const Diagonals<float>& a, const float* x, float* y) { DiagonalProduct(a, x, y).run(); }
+void diagonals_f64(const Diagonals<double>& a, const double* x, double* y) { DiagonalProduct(a, x, y).run(); }
 void bins_f32(const Bins<float>& a, const float* x, float* y, float* scratch) {
   BinProduct(a, x, y, scratch).run();
 }
@@ -53,18 +47,6 @@ HWY_EXPORT(diagonals_f64);
 HWY_EXPORT(bins_f32);
 HWY_EXPORT(bins_f64);
 
-/// A grid's strips have only a few lists of offsets among them. Each strip is pointed at the first list that
-/// is like its own, so that the others need not be read.
-void find_patterns(std::span<const Index> starts, std::span<const std::int32_t> offsets, Index* patterns) {
-  const auto list = [&](Index strip) {
-    return offsets.subspan(starts[strip], starts[strip + 1] - starts[strip]);
-  };
-  const auto less = [&](Index a, Index b) { return std::ranges::lexicographical_compare(list(a), list(b)); };
-  std::set<Index, decltype(less)> firsts(less);
-  for (Index strip = 0; strip + 1 < std::ssize(starts); ++strip)
-    patterns[strip] = starts[*firsts.insert(strip).first];
-}
-
 template <class T>
 class Tuned {
  public:
@@ -73,21 +55,17 @@ class Tuned {
       return memory_.emplace_back(context.allocate<std::byte>(bytes)).data();
     };
     diagonals_ = to_diagonals(a, allocate);
-    if (diagonals_) {
-      patterns_ = context.allocate<Index>(std::ssize(diagonals_->starts) - 1);
-      find_patterns(diagonals_->starts, diagonals_->offsets, patterns_.data());
-      return;
-    }
+    if (diagonals_) return;
     bins_ = to_bins(a, allocate);
     scratch_ = context.allocate<T>(bins_.copies + std::ssize(bins_.pieces));
   }
 
   void run(const T* x, T* y, Context& /*context*/) const {
     if constexpr (std::is_same_v<T, float>) {
-      if (diagonals_) return HWY_DYNAMIC_DISPATCH(diagonals_f32)(*diagonals_, patterns_.data(), x, y);
+      if (diagonals_) return HWY_DYNAMIC_DISPATCH(diagonals_f32)(*diagonals_, x, y);
       HWY_DYNAMIC_DISPATCH(bins_f32)(bins_, x, y, scratch_.data());
     } else {
-      if (diagonals_) return HWY_DYNAMIC_DISPATCH(diagonals_f64)(*diagonals_, patterns_.data(), x, y);
+      if (diagonals_) return HWY_DYNAMIC_DISPATCH(diagonals_f64)(*diagonals_, x, y);
       HWY_DYNAMIC_DISPATCH(bins_f64)(bins_, x, y, scratch_.data());
     }
   }
@@ -95,7 +73,6 @@ class Tuned {
  private:
   std::vector<Scratch<std::byte>> memory_;
   std::optional<Diagonals<T>> diagonals_;
-  Scratch<Index> patterns_;
   Bins<T> bins_{};
   Scratch<T> scratch_;
 };

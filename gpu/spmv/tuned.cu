@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "common/core/typed_contender.hpp"
+#include "gpu/reduce/grid_sum.cuh"
 #include "gpu/runtime/cuda.hpp"
-#include "gpu/spmv/strips.hpp"
 #include "workloads/spmv/kernels/formats.hpp"
 #include "workloads/spmv/kernels/on_csr.hpp"
 #include "workloads/spmv/spmv.hpp"
@@ -34,18 +34,21 @@ constexpr int kResidentBlocks = sizeof(T) == sizeof(float) ? 8 : 4;
 template <class T>
 constexpr int kResidentBlocks = 4;
 #endif
+/// Lanes that add up a long row, unless it has more pieces than they take.
+constexpr int kTeam = 4;
+constexpr int kMostTeamPieces = 32;
 constexpr int kSlabThreads = 1024;
 /// The most shared memory for a slab's sums. Loads in flight need the rest as L1 cache.
 constexpr int kSlabBytes = 160 << 10;
 
-/// A thread takes a row, and so a warp takes a strip. `a.offsets` holds the shared lists.
+/// A thread takes a row, and so a warp takes a strip.
 template <class T>
 __global__ void __launch_bounds__(kThreads, kResidentBlocks<T>)
-    multiply_diagonals(const Diagonals<T> a, const Strip* __restrict__ strips, const T* __restrict__ x,
-                       T* __restrict__ y) {
+    multiply_diagonals(const Diagonals<T> a, const T* __restrict__ x, T* __restrict__ y) {
   static_assert(Diagonals<T>::kStripRows == kWarp);
   const Index row = Index{blockIdx.x} * kThreads + threadIdx.x;
   if (row >= a.rows) return;
+  const Strip* strips = a.strips.data();
   const Strip strip = strips[row / kWarp];
   const int count = strips[row / kWarp + 1].first_diagonal - strip.first_diagonal;
   const std::int32_t* offsets = a.offsets.data() + strip.first_offset;
@@ -114,16 +117,17 @@ __device__ void add_groups(const Slabs<T>& a, Index begin, Index end, const T* _
 #pragma unroll
     for (int k = 0; k < kEntries; ++k) xs[k] = __ldg(x + share.band + Slabs<T>::column(share.places[k]));
     if (group + kWarps < end) next = Share<T>(a, group + kWarps);
+    unsigned slots[kEntries];
     T owed[kEntries];
 #pragma unroll
     for (int k = 0; k < kEntries; ++k) {
-      owed[k] = share.values[k] * xs[k];
-      // Padding would queue up for slot 0.
-      if (owed[k] != 0) owed[k] = add_by_exchange(sums + Slabs<T>::slot(share.places[k]), owed[k]);
+      // Padding would queue up for slot 0, so each lane adds its zero to a slot of its own.
+      slots[k] = share.values[k] != 0 ? Slabs<T>::slot(share.places[k]) : threadIdx.x % kWarp;
+      owed[k] = add_by_exchange(sums + slots[k], share.values[k] * xs[k]);
     }
 #pragma unroll
     for (int k = 0; k < kEntries; ++k) {
-      if (owed[k] != 0) atomicAdd(sums + Slabs<T>::slot(share.places[k]), owed[k]);
+      if (owed[k] != 0) atomicAdd(sums + slots[k], owed[k]);
     }
   }
 }
@@ -135,7 +139,7 @@ __global__ void __launch_bounds__(kSlabThreads, 1)
   extern __shared__ __align__(sizeof(double)) std::byte shared[];
   T* const sums = reinterpret_cast<T*>(shared);
   const Slab slab = a.slabs.data()[blockIdx.x];
-  for (int i = threadIdx.x; i < slab.rows + slab.pieces; i += kSlabThreads) sums[i] = 0;
+  for (int i = threadIdx.x; i < max(slab.rows + slab.pieces, kWarp); i += kSlabThreads) sums[i] = 0;
   __syncthreads();
 
   const Index begin = slab.first_group + threadIdx.x / kWarp;
@@ -143,25 +147,37 @@ __global__ void __launch_bounds__(kSlabThreads, 1)
   if (begin < end) add_groups(a, begin, end, x, sums);
   __syncthreads();
 
-  for (int i = threadIdx.x; i < slab.rows; i += kSlabThreads) y[slab.first_row + i] = sums[i];
+  // A warp writes whole lines.
+  for (int i = static_cast<int>(threadIdx.x - slab.first_row % kWarp); i < slab.rows; i += kSlabThreads) {
+    if (i >= 0) y[slab.first_row + i] = sums[i];
+  }
   for (int i = threadIdx.x; i < slab.pieces; i += kSlabThreads)
     piece_sums[slab.first_piece + i] = sums[slab.rows + i];
 }
 
-/// A warp takes a long row.
+/// The first `longest` rows have a block each, and the others a team of `kTeam` lanes.
 template <class T>
-__global__ void __launch_bounds__(kThreads)
-    add_pieces(const LongRow* rows, Index count, const T* __restrict__ piece_sums, T* __restrict__ y) {
-  const Index i = (Index{blockIdx.x} * kThreads + threadIdx.x) / kWarp;
-  if (i >= count) return;
-  const LongRow row = rows[i];
-  const int lane = threadIdx.x % kWarp;
+__global__ void __launch_bounds__(kThreads) add_pieces(const LongRow* rows, Index count, Index longest,
+                                                       const T* __restrict__ piece_sums, T* __restrict__ y) {
   T sum = 0;
+  if (blockIdx.x < longest) {
+    const LongRow row = rows[blockIdx.x];
 #pragma unroll 8
-  for (int piece = lane; piece < row.pieces; piece += kWarp) sum += piece_sums[row.first_piece + piece];
-  for (int distance = kWarp / 2; distance > 0; distance /= 2)
-    sum += __shfl_down_sync(kWholeWarp, sum, distance);
-  if (lane == 0) y[row.row] = sum;
+    for (int piece = threadIdx.x; piece < row.pieces; piece += kThreads)
+      sum += piece_sums[row.first_piece + piece];
+    sum = reduce::block_sum<kThreads>(sum);
+    if (threadIdx.x == 0) y[row.row] = sum;
+    return;
+  }
+  const Index i = longest + ((blockIdx.x - longest) * kThreads + threadIdx.x) / kTeam;
+  const LongRow row = i < count ? rows[i] : LongRow{};
+  const int lane = threadIdx.x % kTeam;
+#pragma unroll
+  for (int first = 0; first < kMostTeamPieces; first += kTeam)
+    sum += first + lane < row.pieces ? piece_sums[row.first_piece + first + lane] : T{0};
+  for (int distance = kTeam / 2; distance > 0; distance /= 2)
+    sum += __shfl_xor_sync(kWholeWarp, sum, distance);
+  if (i < count && lane == 0) y[row.row] = sum;
 }
 
 /// Host memory for a conversion, and the copies to and from it.
@@ -211,16 +227,18 @@ class Tuned {
 
     diagonals_ = to_diagonals(a, allocate);
     if (diagonals_) {
-      const SharedOffsets shared(std::exchange(diagonals_->starts, {}), diagonals_->offsets);
-      strips_ = shared.strips;
-      diagonals_->offsets = shared.lists;
-      upload(strips_, diagonals_->offsets, diagonals_->values);
+      upload(diagonals_->strips, diagonals_->offsets, diagonals_->values);
       return;
     }
     const int bytes = std::min(kSlabBytes, cuda::attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin));
     cuda::check(cudaFuncSetAttribute(multiply_slabs<T>, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
                 "cudaFuncSetAttribute");
     slabs_ = to_slabs(a, cuda::attribute(cudaDevAttrMultiProcessorCount), bytes / sizeof(T), allocate);
+    std::vector<LongRow> long_rows(slabs_.long_rows.begin(), slabs_.long_rows.end());
+    const auto others =
+        std::ranges::stable_partition(long_rows, [](LongRow row) { return row.pieces > kMostTeamPieces; });
+    longest_ = others.begin() - long_rows.begin();
+    slabs_.long_rows = long_rows;
     upload(slabs_.slabs, slabs_.bands, slabs_.places, slabs_.values, slabs_.long_rows);
     if (slabs_.pieces > 0) piece_sums_ = context.allocate<T>(slabs_.pieces);
   }
@@ -228,23 +246,22 @@ class Tuned {
   void run(const T* x, T* y, Context& context) const {
     const cudaStream_t stream = cuda::stream(context);
     if (diagonals_) {
-      multiply_diagonals<<<ceil_div(diagonals_->rows, kThreads), kThreads, 0, stream>>>(*diagonals_,
-                                                                                        strips_.data(), x, y);
+      multiply_diagonals<<<ceil_div(diagonals_->rows, kThreads), kThreads, 0, stream>>>(*diagonals_, x, y);
       return;
     }
-    multiply_slabs<<<slabs_.slabs.size(), kSlabThreads, slabs_.slots * sizeof(T), stream>>>(
-        slabs_, x, y, piece_sums_.data());
+    multiply_slabs<<<slabs_.slabs.size(), kSlabThreads, std::max<Index>(slabs_.slots, kWarp) * sizeof(T),
+                     stream>>>(slabs_, x, y, piece_sums_.data());
     if (const Index count = std::ssize(slabs_.long_rows); count > 0) {
-      add_pieces<<<ceil_div(count * kWarp, kThreads), kThreads, 0, stream>>>(slabs_.long_rows.data(), count,
-                                                                             piece_sums_.data(), y);
+      add_pieces<<<longest_ + ceil_div((count - longest_) * kTeam, kThreads), kThreads, 0, stream>>>(
+          slabs_.long_rows.data(), count, longest_, piece_sums_.data(), y);
     }
   }
 
  private:
   std::vector<Scratch<std::byte>> memory_;
   std::optional<Diagonals<T>> diagonals_;
-  std::span<const Strip> strips_;
   Slabs<T> slabs_{};
+  Index longest_ = 0;  ///< The long rows that need a block, which come first.
   Scratch<T> piece_sums_;
 };
 

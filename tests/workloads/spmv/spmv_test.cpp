@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
 #include <functional>
 #include <vector>
 
@@ -210,6 +209,7 @@ TEST(Spmv, StoresAGridAsDiagonalsAndAGraphAsEqualSlabs) {
     const auto diagonals = spmv::to_diagonals(a, allocate);
     ASSERT_TRUE(diagonals);
     EXPECT_LT(diagonals->values.size(), 1.05 * a.entries);
+    EXPECT_LE(diagonals->offsets.size(), 9 * 27);
   });
   with_matrix({"spmv", "matrix=powerlaw n=30011"}, [&](const auto& a) {
     EXPECT_FALSE(spmv::to_diagonals(a, allocate));
@@ -230,21 +230,8 @@ TEST(Spmv, StoresAGridAsDiagonalsAndAGraphAsEqualSlabs) {
   });
 }
 
-TEST(Spmv, MultipliesSlabsThatAreTooHighForSixteenBits) {
+TEST(Spmv, MultipliesMoreColumnsThanSixteenBitsCount) {
   if (small_tests_only()) GTEST_SKIP() << "a large case";
-  with_matrix({"spmv", "matrix=powerlaw n=150001"}, [](const auto& a) {
-    using T = std::remove_cvref_t<decltype(*a.values)>;
-    std::deque<std::vector<std::byte>> memory;
-    const auto slabs = spmv::to_slabs(
-        a, 1, 1 << 18, [&](Index bytes) -> void* { return memory.emplace_back(bytes).data(); });
-    ASSERT_EQ(slabs.column_bits, 14);
-    std::int64_t given = 0, found = 0;
-    for (Index k = 0; k < a.entries; ++k) given += a.values[k] != 0 ? a.indices[k] : 0;
-    for (std::size_t i = 0; i < slabs.places.size(); ++i) {
-      if (slabs.values[i] != T{0}) found += slabs.bands[i / slabs.kGroup] + slabs.column(slabs.places[i], 14);
-    }
-    EXPECT_EQ(found, given);
-  });
   expect_verified({"spmv", "matrix=powerlaw n=150001"}, "cpu");
 }
 

@@ -1,6 +1,7 @@
 // Converts a matrix to `Diagonals`.
 #include <algorithm>
 #include <atomic>
+#include <map>
 #include <numeric>
 #include <vector>
 
@@ -44,6 +45,26 @@ void fill_strip(const Csr<T>& a, Index strip, std::span<const std::int32_t> offs
   }
 }
 
+/// Moves each strip's list from `all` to `a.offsets`, unless an earlier strip has the same.
+template <class T>
+void share_offsets(std::span<const Index> starts, std::span<const std::int32_t> all, Allocate allocate,
+                   Diagonals<T>& a) {
+  using List = std::span<const std::int32_t>;
+  const auto before = [](List x, List y) { return std::ranges::lexicographical_compare(x, y); };
+  std::map<List, std::int32_t, decltype(before)> seen(before);
+  std::vector<std::int32_t> lists;
+  const auto strips = allocate_array<Strip>(allocate, std::ssize(starts));
+  for (std::size_t s = 0; s + 1 < starts.size(); ++s) {
+    const List own = all.subspan(starts[s], starts[s + 1] - starts[s]);
+    const auto [list, is_new] = seen.try_emplace(own, static_cast<std::int32_t>(lists.size()));
+    if (is_new) lists.insert(lists.end(), own.begin(), own.end());
+    strips[s] = {static_cast<std::int32_t>(starts[s]), list->second};
+  }
+  strips.back() = {static_cast<std::int32_t>(starts.back()), 0};
+  a.strips = strips;
+  a.offsets = copy_of(lists, allocate);
+}
+
 }  // namespace
 
 template <class T>
@@ -63,8 +84,8 @@ std::optional<Diagonals<T>> to_diagonals(const Csr<T>& a, Allocate allocate) {
   constexpr Index kEntryBytes = sizeof(T) + sizeof(std::uint32_t);
   if (too_long || total * kDiagonalBytes > a.entries * kEntryBytes) return std::nullopt;
 
-  const auto starts = allocate_array<Index>(allocate, strips + 1);
-  const auto offsets = allocate_array<std::int32_t>(allocate, total);
+  std::vector<Index> starts(strips + 1);
+  std::vector<std::int32_t> offsets(total);
   const auto values = allocate_array<T>(allocate, total * kStripRows);
   std::partial_sum(counts.begin(), counts.end(), starts.begin());
   parallel_for(strips, kGrain, [&](Index begin, Index end) {
@@ -75,7 +96,9 @@ std::optional<Diagonals<T>> to_diagonals(const Csr<T>& a, Allocate allocate) {
       fill_strip(a, strip, found, values.data() + starts[strip] * kStripRows);
     }
   });
-  return Diagonals<T>{a.rows, a.columns, starts, offsets, values};
+  Diagonals<T> result{.rows = a.rows, .columns = a.columns, .values = values};
+  share_offsets(starts, offsets, allocate, result);
+  return result;
 }
 
 template std::optional<Diagonals<float>> to_diagonals(const Csr<float>&, Allocate);

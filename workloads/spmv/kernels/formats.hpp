@@ -1,10 +1,12 @@
-// The two forms that the tuned kernels of both sides convert a matrix to, on the host, during set-up.
-// T is float or double.
+// Forms that the tuned kernels convert a matrix to, on the host, during set-up: `Diagonals` for both sides,
+// and `Slabs` for the GPU. T is float or double.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "common/core/function_ref.hpp"
 #include "workloads/spmv/csr.hpp"
@@ -20,6 +22,19 @@ std::span<T> allocate_array(Allocate allocate, Index count) {
   return {static_cast<T*>(allocate(count * Index{sizeof(T)})), static_cast<std::size_t>(count)};
 }
 
+template <class T>
+std::span<T> copy_of(const std::vector<T>& items, Allocate allocate) {
+  const auto copy = allocate_array<T>(allocate, std::ssize(items));
+  std::ranges::copy(items, copy.begin());
+  return copy;
+}
+
+/// There are fewer diagonals than entries, so 32 bits count them.
+struct alignas(8) Strip {
+  std::int32_t first_diagonal;
+  std::int32_t first_offset;
+};
+
 /// For matrices from regular grids. A strip of 32 rows is stored as the diagonals that it has entries on,
 /// padded with zeros, so 32 values share one index and their part of x is contiguous.
 template <class T>
@@ -28,10 +43,11 @@ struct Diagonals {
 
   Index rows;
   Index columns;
-  std::span<const Index> starts;  ///< Strip s has the diagonals from starts[s] up to starts[s + 1].
-  /// Column minus row, rising within a strip. Padding can lie outside the matrix.
+  std::span<const Strip> strips;  ///< One more ends the last.
+  /// Column minus row, rising within a strip. Padding can lie outside the matrix. Most strips of a grid have
+  /// the same list, so each list is kept once, and stays in the nearest cache.
   std::span<const std::int32_t> offsets;
-  std::span<const T> values;  ///< `kStripRows` for each offset.
+  std::span<const T> values;  ///< `kStripRows` for each diagonal.
 };
 
 /// Nothing if that would take more memory than `Slabs`, or leave a strip too long for one warp.
@@ -64,18 +80,14 @@ template <class T>
 struct Slabs {
   /// Entries in a group. A group lies within one band of columns, and is padded with zeros in slot 0.
   static constexpr int kGroup = 128;
-  /// A band is as wide as this, unless the slots need more of a place's bits than that leaves.
+  /// Of a band's columns. The slots have the other half of a place.
   static constexpr int kColumnBits = 16;
-  static constexpr Index kMostSlots = Index{1} << 18;
 
-  FAIRSPEED_HOST_DEVICE static std::uint32_t slot(std::uint32_t place, int bits = kColumnBits) {
-    return place >> bits;
-  }
-  FAIRSPEED_HOST_DEVICE static std::uint32_t column(std::uint32_t place, int bits = kColumnBits) {
-    return place & ((1u << bits) - 1);
+  FAIRSPEED_HOST_DEVICE static std::uint32_t slot(std::uint32_t place) { return place >> kColumnBits; }
+  FAIRSPEED_HOST_DEVICE static std::uint32_t column(std::uint32_t place) {
+    return place & ((1u << kColumnBits) - 1);
   }
 
-  int column_bits;
   Index pieces;
   Index slots;  ///< Of the slab that has most.
   std::span<const Slab> slabs;
@@ -86,7 +98,7 @@ struct Slabs {
 };
 
 /// Makes slabs of about equal work: a multiple of `workers` of them, or fewer for a small matrix. None has
-/// more than `slots` slots, which is from 16 to `kMostSlots`.
+/// more than `slots` slots, which is from 16 to 2^16.
 template <class T>
 Slabs<T> to_slabs(const Csr<T>& a, Index workers, Index slots, Allocate allocate);
 

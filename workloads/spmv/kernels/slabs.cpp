@@ -1,7 +1,6 @@
 // Converts a matrix to `Slabs`.
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <numeric>
 #include <vector>
 
@@ -12,6 +11,7 @@ namespace fairspeed::spmv {
 namespace {
 
 constexpr Index kGroup = Slabs<float>::kGroup;
+constexpr int kColumnBits = Slabs<float>::kColumnBits;
 /// Few enough that two entries in flight seldom share a slot, and enough that pieces need few slots.
 constexpr Index kLongestPiece = 256;
 /// Clearing a slot and writing it out costs about as much as this many entries.
@@ -100,9 +100,9 @@ class Partition {
 };
 
 template <class T>
-std::vector<Index> count_by_band(const Csr<T>& a, const Partition& partition, const Slab& slab, int bits) {
-  std::vector<Index> counts(((a.columns - 1) >> bits) + 1);
-  partition.for_each_entry(slab, [&](int /*slot*/, Index k) { ++counts[a.indices[k] >> bits]; });
+std::vector<Index> count_by_band(const Csr<T>& a, const Partition& partition, const Slab& slab) {
+  std::vector<Index> counts(((a.columns - 1) >> kColumnBits) + 1);
+  partition.for_each_entry(slab, [&](int /*slot*/, Index k) { ++counts[a.indices[k] >> kColumnBits]; });
   return counts;
 }
 
@@ -114,8 +114,8 @@ struct Entries {
 
 /// A stable counting sort by the byte at bit `shift` of each column.
 template <class T>
-void sort_by_byte(Entries<T> from, Entries<T> to, Index count, int bits, int shift) {
-  const auto byte = [&](Index i) { return Slabs<T>::column(from.places[i], bits) >> shift & 0xff; };
+void sort_by_byte(Entries<T> from, Entries<T> to, Index count, int shift) {
+  const auto byte = [&](Index i) { return Slabs<T>::column(from.places[i]) >> shift & 0xff; };
   std::array<Index, 256> next{};
   for (Index i = 0; i < count; ++i) ++next[byte(i)];
   std::exclusive_scan(next.begin(), next.end(), next.begin(), Index{0});
@@ -128,19 +128,20 @@ void sort_by_byte(Entries<T> from, Entries<T> to, Index count, int bits, int shi
 
 /// Deals the slab's entries out to their bands, and then sorts and pads each band while it is in cache.
 template <class T>
-void fill_slab(const Csr<T>& a, const Partition& partition, const Slab& slab, int bits, std::int32_t* bands,
+void fill_slab(const Csr<T>& a, const Partition& partition, const Slab& slab, std::int32_t* bands,
                Entries<T> all) {
-  const std::vector<Index> counts = count_by_band(a, partition, slab, bits);
+  const std::vector<Index> counts = count_by_band(a, partition, slab);
   std::vector<Index> next;
   Index group = slab.first_group;
   for (Index band = 0; band < std::ssize(counts); ++band) {
     next.push_back(group * kGroup);
-    std::fill_n(bands + group, ceil_div(counts[band], kGroup), static_cast<std::int32_t>(band << bits));
+    std::fill_n(bands + group, ceil_div(counts[band], kGroup),
+                static_cast<std::int32_t>(band << kColumnBits));
     group += ceil_div(counts[band], kGroup);
   }
   partition.for_each_entry(slab, [&](std::uint32_t slot, Index k) {
-    const Index at = next[a.indices[k] >> bits]++;
-    all.places[at] = slot << bits | Slabs<T>::column(a.indices[k], bits);
+    const Index at = next[a.indices[k] >> kColumnBits]++;
+    all.places[at] = slot << kColumnBits | Slabs<T>::column(a.indices[k]);
     all.values[at] = a.values[k];
   });
 
@@ -152,18 +153,11 @@ void fill_slab(const Csr<T>& a, const Partition& partition, const Slab& slab, in
     const Index count = counts[band];
     if (count == 0) continue;
     const Entries<T> entries{all.places + next[band] - count, all.values + next[band] - count};
-    sort_by_byte(entries, spare, count, bits, 0);
-    sort_by_byte(spare, entries, count, bits, 8);
+    sort_by_byte(entries, spare, count, 0);
+    sort_by_byte(spare, entries, count, 8);
     std::fill(entries.places + count, entries.places + round_up(count, kGroup), 0);
     std::fill(entries.values + count, entries.values + round_up(count, kGroup), T{0});
   }
-}
-
-template <class T>
-std::span<T> copy_of(const std::vector<T>& items, Allocate allocate) {
-  const auto copy = allocate_array<T>(allocate, std::ssize(items));
-  std::ranges::copy(items, copy.begin());
-  return copy;
 }
 
 }  // namespace
@@ -174,10 +168,8 @@ Slabs<T> to_slabs(const Csr<T>& a, Index workers, Index slots, Allocate allocate
   const std::span<Slab> slabs = copy_of(partition.cut(workers, slots), allocate);
   Index most_slots = 0;
   for (const Slab& slab : slabs) most_slots = std::max<Index>(most_slots, slab.rows + slab.pieces);
-  const int bits =
-      std::min(Slabs<T>::kColumnBits, std::countl_zero(static_cast<std::uint32_t>(most_slots - 1)));
   parallel_for(std::ssize(slabs), [&](Index s) {
-    for (const Index count : count_by_band(a, partition, slabs[s], bits)) {
+    for (const Index count : count_by_band(a, partition, slabs[s])) {
       slabs[s].groups += static_cast<int>(ceil_div(count, kGroup));
     }
   });
@@ -191,12 +183,10 @@ Slabs<T> to_slabs(const Csr<T>& a, Index workers, Index slots, Allocate allocate
   const auto places = allocate_array<std::uint32_t>(allocate, groups * kGroup);
   const auto values = allocate_array<T>(allocate, groups * kGroup);
   parallel_for(std::ssize(slabs), [&](Index s) {
-    fill_slab(a, partition, slabs[s], bits, bands.data(), {places.data(), values.data()});
+    fill_slab(a, partition, slabs[s], bands.data(), {places.data(), values.data()});
   });
-  return {bits,       partition.pieces(),
-          most_slots, slabs,
-          bands,      places,
-          values,     copy_of(partition.long_rows(), allocate)};
+  return {
+      partition.pieces(), most_slots, slabs, bands, places, values, copy_of(partition.long_rows(), allocate)};
 }
 
 template Slabs<float> to_slabs(const Csr<float>&, Index, Index, Allocate);
