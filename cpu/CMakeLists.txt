@@ -9,7 +9,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_options(fairspeed-simd INTERFACE -mssse3)
   target_compile_definitions(fairspeed-simd INTERFACE "HWY_DISABLED_TARGETS=(~(HWY_SSSE3|HWY_AVX2|HWY_AVX3))")
 else()
-  target_compile_definitions(fairspeed-simd INTERFACE
+  # Elsewhere only the compiler's own target is built. On Arm, GCC cannot inline a vector's constructor for another.
+  target_compile_definitions(fairspeed-simd INTERFACE HWY_COMPILE_ONLY_STATIC
                              "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 endif()
 
