@@ -30,7 +30,7 @@ __device__ inline Contact load_contact(const Contact* contacts, Index number, In
   const float4* const from = reinterpret_cast<const float4*>(contacts) + number * kFloats / 4;
   const std::array words{__ldg(from), __ldg(from + 1), __ldg(from + 2), __ldg(from + 3)};
   using Floats = std::array<float, 16>;
-  auto floats = __builtin_bit_cast(Floats, words);
+  Floats floats = __builtin_bit_cast(Floats, words);
 #pragma unroll
   for (int i = 0; i <= kFloats; ++i) floats[i] = number & 2 ? floats[i + 2] : floats[i];
   std::array<float, kFloats> own;

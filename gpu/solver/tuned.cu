@@ -50,8 +50,8 @@ class KeptVisits {
 
   __device__ Visit load(int colour) const {
     using Words = std::array<std::uint32_t, sizeof(Visit) / sizeof(std::uint32_t)>;
-    auto words = __builtin_bit_cast(Words, visits_[0]);
-    const auto others = __builtin_bit_cast(Words, visits_[1]);
+    Words words = __builtin_bit_cast(Words, visits_[0]);
+    const Words others = __builtin_bit_cast(Words, visits_[1]);
 #pragma unroll
     for (int w = 0; w < std::ssize(words); ++w) words[w] = colour == first_ ? words[w] : others[w];
     return __builtin_bit_cast(Visit, words);

@@ -17,7 +17,7 @@ __device__ inline unsigned lower_lanes_with(std::uint32_t digit, int minus_one) 
     asm volatile(
         "{ .reg .pred set; setp.ne.u32 set, %1, 0; vote.sync.ballot.b32 %0, set, -1;"
         "  @!set mad.lo.s32 %0, %0, %2, %2; }"
-        : "=&r"(lanes)
+        : "=r"(lanes)
         : "r"(tested & bit), "r"(minus_one));
     return lanes;
   };

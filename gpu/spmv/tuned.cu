@@ -235,9 +235,9 @@ class Tuned {
                 "cudaFuncSetAttribute");
     slabs_ = to_slabs(a, cuda::attribute(cudaDevAttrMultiProcessorCount), bytes / sizeof(T), allocate);
     std::vector<LongRow> long_rows(slabs_.long_rows.begin(), slabs_.long_rows.end());
-    const auto others =
-        std::ranges::stable_partition(long_rows, [](LongRow row) { return row.pieces > kMostTeamPieces; });
-    longest_ = others.begin() - long_rows.begin();
+    const auto others = std::stable_partition(long_rows.begin(), long_rows.end(),
+                                              [](LongRow row) { return row.pieces > kMostTeamPieces; });
+    longest_ = others - long_rows.begin();
     slabs_.long_rows = long_rows;
     upload(slabs_.slabs, slabs_.bands, slabs_.places, slabs_.values, slabs_.long_rows);
     if (slabs_.pieces > 0) piece_sums_ = context.allocate<T>(slabs_.pieces);
