@@ -3,6 +3,7 @@
 
 #include <numeric>
 
+#include "cpu/montecarlo/growth.hpp"
 #include "tests/support/contenders.hpp"
 #include "workloads/montecarlo/kernels/path.hpp"
 
@@ -35,7 +36,7 @@ TEST_P(Pricers, HandlePathsAroundVectorsAndBlocks) {
 }
 
 TEST_P(Pricers, HandleStepsAroundGroups) {
-  for (const Index steps : {1, 2, 3, 4, 5, 7, 13, 64}) expect_verified(sized(301, steps), GetParam());
+  for (const Index steps : {1, 2, 3, 4, 5, 7, 13, 64, 1001}) expect_verified(sized(301, steps), GetParam());
 }
 
 TEST_P(Pricers, HandleSingleLongPaths) {
@@ -69,6 +70,23 @@ TEST(MonteCarlo, TheExtremeWordsGiveFiniteDraws) {
   EXPECT_NEAR(z[1], std::sqrt(66 * std::numbers::ln2), 1e-5);
   EXPECT_NEAR(z[2], 0, 1e-4);
   EXPECT_NEAR(z[3], 0, 1e-4);
+}
+
+TEST(MonteCarlo, TheCpusSeriesIsTheExponentialOfAStep) {
+  for (Index steps = 1; steps <= 1 << 14; steps += 1 + steps / 16) {
+    const montecarlo::Growth growth({.steps = steps});
+    const auto error = [&](double deviations) {
+      const double draw = deviations / std::sqrt(2 * std::numbers::ln2);
+      double gain = 0;
+      for (const float term : growth.series) gain = (gain + term) * draw;
+      const double exact = std::exp(montecarlo::kVolatility * deviations / std::sqrt(steps));
+      return std::abs(1 + gain - exact) / std::max(exact, 1.0);
+    };
+    for (const double sign : {-1, 1}) {
+      EXPECT_LT(error(sign * 3), 0x1p-22) << steps;
+      EXPECT_LT(error(sign * std::sqrt(66 * std::numbers::ln2)), 0x1p-18) << steps;
+    }
+  }
 }
 
 TEST(MonteCarlo, RejectsASumThatIsOffByAFractionOfOnePayoff) {
