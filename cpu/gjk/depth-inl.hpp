@@ -42,10 +42,8 @@ struct PairHulls {
 
 class DepthFinder {
  public:
-  DepthFinder(const Depths& batch, const PackedHulls& packed, const PolytopeMemory& memory)
-      : batch_(batch), packed_(packed), memory_(memory) {
-    hulls_.floats = packed.floats();
-  }
+  DepthFinder(const Depths& batch, const PackedHulls& packed, const PolytopeMemory& memory, Prefetcher& ahead)
+      : batch_(batch), packed_(packed), memory_(memory), hulls_(packed, ahead) {}
 
   /// Takes on up to 32 pairs whose distances are there.
   void add(Index begin, Index end) {
@@ -148,7 +146,7 @@ class DepthFinder {
   const PolytopeMemory& memory_;
   std::uint32_t busy_ = 0;
   std::uint32_t seeded_ = 0;  ///< The flights that have a polytope.
-  GroupHulls hulls_{};
+  GroupHulls hulls_;
   Lanes directions_{};
   alignas(64) float distances_[kLanes] = {};
   Flight flights_[kFlights];

@@ -23,8 +23,8 @@ struct alignas(64) Lanes {
   HWY_INLINE void store(const Vec& v) {
     hn::Store(v.x, kTag, x), hn::Store(v.y, kTag, y), hn::Store(v.z, kTag, z);
   }
-  HWY_INLINE scalar::Vec get(int lane) const { return {x[lane], y[lane], z[lane]}; }
-  HWY_INLINE void set(int lane, const scalar::Vec& v) { x[lane] = v.x, y[lane] = v.y, z[lane] = v.z; }
+  HWY_INLINE scalar::Vec get(Index lane) const { return {x[lane], y[lane], z[lane]}; }
+  HWY_INLINE void set(Index lane, const scalar::Vec& v) { x[lane] = v.x, y[lane] = v.y, z[lane] = v.z; }
 };
 
 /// The same for a Basis.
@@ -45,27 +45,28 @@ HWY_INLINE void for_each_lane(std::uint32_t lanes, const Visit& visit) {
 }
 
 /// Fetches hulls into the L2 cache half of one at a time, so that the misses are spread over a group's work.
-struct Prefetcher {
+class Prefetcher {
+ public:
+  Prefetcher(const PackedHulls& packed, const std::uint32_t* numbers) : packed_(packed), numbers_(numbers) {}
+
+  /// The hulls of these pairs are wanted next, in place of any that have not come yet.
+  void want(Index begin, Index end) { half_ = 4 * begin, end_ = 4 * end; }
+
+  /// `floats` is a hull's, which lets the compiler unroll the loop where it knows them.
+  HWY_INLINE void advance(int floats) {
+    if (half_ >= end_) return;
+    const int lines = std::min<int>(ceil_div(floats, 2 * kBlock), kMostLines);
+    prefetch_to_l2(packed_[numbers_[half_ >> 1]] + (half_ & 1) * lines * kBlock, Index{lines} * kBlock);
+    ++half_;
+  }
+
+ private:
   /// Lines to prefetch at once. The hardware follows larger hulls by itself.
   static constexpr int kMostLines = 12;
 
-  const float* halves[4 * kLanes];
-  int lines = 0;  ///< In a half.
-  int left = 0;
-
-  HWY_INLINE void queue(const PackedHulls& packed, const std::uint32_t* hulls, int count) {
-    lines = std::min<int>(ceil_div(packed.floats(), 2 * kBlock), kMostLines);
-    for (int i = 0; i < count; ++i) {
-      halves[left++] = packed[hulls[i]] + lines * kBlock;
-      halves[left++] = packed[hulls[i]];
-    }
-  }
-
-  HWY_INLINE void advance() {
-    if (left == 0) return;
-    const float* half = halves[--left];
-    for (int line = 0; line < lines; ++line) prefetch_to_l2(half + line * kBlock);
-  }
+  const PackedHulls& packed_;
+  const std::uint32_t* numbers_;
+  Index half_ = 0, end_ = 0;
 };
 
 /// The greater of each two neighbouring lanes: those of `first`, and then those of `second`.
@@ -85,13 +86,16 @@ HWY_INLINE Real fold(const Real* vectors) {
 
 /// The hulls of a group of pairs. A Corner's vertex is the bits of its place in the packed hull.
 struct GroupHulls {
-  const float* hull[2][kLanes];
+  GroupHulls(const PackedHulls& packed, Prefetcher& prefetcher)
+      : floats(packed.floats()), ahead(prefetcher) {}
+
   int floats;
-  BasisLanes basis[2];
-  Lanes offset;
-  Prefetcher ahead;
-  Lanes found[2];  ///< A finished pair keeps its last vertices.
-  alignas(64) std::int32_t places[2][kLanes];
+  Prefetcher& ahead;
+  const float* hull[2][kLanes] = {};
+  BasisLanes basis[2] = {};
+  Lanes offset = {};
+  Lanes found[2] = {};  ///< A finished pair keeps its last vertices.
+  alignas(64) std::int32_t places[2][kLanes] = {};
   Real heights[kLanes] = {};  ///< Of both of a pair's `Summits`, halved.
 
   /// The stages are loops of their own, which shortens each pair's chain of latencies, and all pairs share
@@ -100,8 +104,8 @@ struct GroupHulls {
   HWY_NOINLINE void search(const Lanes (&local)[2], std::uint32_t active) {
     const int length = kBlocks > 0 ? kBlocks * 3 * kBlock : floats;
     Summits summits[kLanes][2];
-    for_each_lane(active, [&](int lane) HWY_ATTR {
-      ahead.advance();
+    for_each_lane(active, [&](Index lane) HWY_ATTR {
+      ahead.advance(length);
 #pragma GCC unroll 2
       for (int side = 0; side < 2; ++side)
         summits[lane][side].find(hull[side][lane], length, spread(local[side].get(lane)));
@@ -110,11 +114,11 @@ struct GroupHulls {
     alignas(64) float tops[2 * kLanes];
     hn::Store(fold<kLanes / 2>(heights), kTag, tops);
     hn::Store(fold<kLanes / 2>(heights + kLanes / 2), kTag, tops + kLanes);
-    for_each_lane(active, [&](int lane) HWY_ATTR {
+    for_each_lane(active, [&](Index lane) HWY_ATTR {
 #pragma GCC unroll 2
       for (int side = 0; side < 2; ++side) {
-        const int place = summits[lane][side].place_of(splat(tops[2 * lane + side]));
-        places[side][lane] = place;
+        const Index place = summits[lane][side].place_of(splat(tops[2 * lane + side]));
+        places[side][lane] = static_cast<std::int32_t>(place);
         found[side].set(lane, vertex_at(hull[side][lane] + place));
       }
     });
@@ -152,8 +156,6 @@ struct GroupHulls {
     for (int lane = 0; lane < kLanes; ++lane) points.set(lane, vertex_at(hull[0][lane] + at[lane]));
     return points.load();
   }
-
-  HWY_INLINE static bool any(Mask active) { return HWY_NAMESPACE::any(active); }
 };
 
 }  // namespace fairspeed::gjk::HWY_NAMESPACE

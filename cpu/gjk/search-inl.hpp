@@ -32,9 +32,16 @@ HWY_INLINE Real select(Mask mask, Real yes, Real no) { return hn::IfThenElse(mas
 HWY_INLINE bool any(Mask mask) { return !hn::AllFalse(kTag, mask); }
 HWY_INLINE Real root(Real value) { return hn::Sqrt(value); }
 HWY_INLINE Real inverse_root(Real value) { return splat(1) / hn::Sqrt(value); }
+#if HWY_TARGET == HWY_AVX3
+// As integers, masks are combined by scalar units, which are idle, and not by the vector units.
+HWY_INLINE Mask operator&&(Mask a, Mask b) { return {static_cast<__mmask16>(a.raw & b.raw)}; }
+HWY_INLINE Mask operator||(Mask a, Mask b) { return {static_cast<__mmask16>(a.raw | b.raw)}; }
+HWY_INLINE Mask operator!(Mask a) { return {static_cast<__mmask16>(~a.raw)}; }
+#else
 HWY_INLINE Mask operator&&(Mask a, Mask b) { return hn::And(a, b); }
 HWY_INLINE Mask operator||(Mask a, Mask b) { return hn::Or(a, b); }
 HWY_INLINE Mask operator!(Mask a) { return hn::Not(a); }
+#endif
 
 #include "workloads/gjk/kernels/iteration-inl.hpp"
 
@@ -80,8 +87,8 @@ struct Summits {
 
   /// Where in the hull a vertex is that has the greatest height, `top`.
   HWY_INLINE int place_of(Real top) const {
-    const auto lane = static_cast<int>(hn::FindKnownFirstTrue(kTag, height == top));
-    return vector[lane] + lane;
+    const std::size_t lane = hn::FindKnownFirstTrue(kTag, height == top);
+    return vector[lane] + static_cast<int>(lane);
   }
 };
 

@@ -49,6 +49,7 @@ TEST_P(GjkContenders, HandleSizesAroundVectorsAndTeams) {
   }
   for (const Index pairs : {1, 3, 16, 17, 1025}) expect_size(pairs, 23);
   for (const Index pairs : {1, 15, 16, 17, 1025}) expect_size(pairs, 50);
+  for (const Index pairs : {129, 250, 777}) expect_size(pairs, 128), expect_size(pairs, 129);
 }
 
 TEST_P(GjkContenders, HandleRandomSizes) {
