@@ -28,8 +28,10 @@ struct Growth {
     const double spread = walk.spread * std::sqrt(2 * std::numbers::ln2);
     const double largest = std::sqrt(-std::log2(uniform(0)));
     double term = spread;
-    for (int power = 1; term * std::pow(largest, power) > kNegligible; term *= spread / ++power)
+    for (int power = 1; term * std::pow(largest, power) > kNegligible; ++power) {
       series.push_back(static_cast<float>(term));
+      term *= spread / (power + 1);
+    }
     std::ranges::reverse(series);
   }
 
