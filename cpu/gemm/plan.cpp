@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "cpu/runtime/cache_line.hpp"
+
 namespace fairspeed::gemm {
 namespace {
 
@@ -22,7 +24,6 @@ constexpr Index kMostTasksPerThread = 4;
 constexpr double kCyclesPerGrain = 100000;
 constexpr double kCyclesOfTinyProduct = 1500;
 constexpr Index kFewRows = 48;
-constexpr Index kPageBytes = 4096;
 constexpr Index kMebibyte = 1 << 20;
 
 class Planner {

@@ -21,7 +21,6 @@ namespace fairspeed::reduce::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 inline constexpr int kParts = 8;
-inline constexpr Index kPageBytes = 4096;
 inline constexpr Index kBlockBytes = kParts * kPageBytes;
 
 /// `x` starts on a cache line.
