@@ -19,7 +19,8 @@ struct Tiling {
   __device__ int top() const { return blockIdx.x / across * tile_height; }
 
   /// The row and column nearest to these that are in the image. A side fits in an int; an offset does not.
-  __device__ Index row_start(int y) const { return Index{min(max(y, 0), height - 1)} * width; }
+  __device__ int row(int y) const { return min(max(y, 0), height - 1); }
+  __device__ Index row_start(int y) const { return Index{row(y)} * width; }
   __device__ int column(int x) const { return min(max(x, 0), width - 1); }
 
   int width;

@@ -61,7 +61,7 @@ __device__ void load_tile(const Tiling& tiling, int left, int top, const float* 
 #pragma unroll
   for (int turn = kTurns - 1; turn >= 0; --turn) {
     if (!has_row(turn)) continue;
-    const unsigned y = min(max(top - kRadius + turn * kStep + warp, 0), tiling.height - 1);
+    const unsigned y = tiling.row(top - kRadius + turn * kStep + warp);
 #pragma unroll
     for (int i = 0; i <= kColumns; ++i) {
       if (i < kColumns || has_halo)

@@ -2,6 +2,7 @@
 // each side anyway, so the branches that `bool` asks for are pure cost.
 #pragma once
 
+#include "gpu/runtime/special.cuh"
 #include "workloads/gjk/kernels/scalar.hpp"
 
 namespace fairspeed::gjk::branchless {
@@ -24,8 +25,7 @@ FAIRSPEED_GJK_INLINE bool any(Mask mask) { return mask.holds; }
 /// What `rsqrtf` does to a normal number. The iteration takes the root of no other.
 FAIRSPEED_GJK_INLINE Real inverse_root(Real value) {
 #ifdef __CUDA_ARCH__
-  asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(value));
-  return value;
+  return cuda::bare_inverse_root(value);
 #else
   return scalar::inverse_root(value);
 #endif
