@@ -146,9 +146,7 @@ class Tuned {
   }
 
   void add(const Kernel& kernel, const Pass& pass, Writes writes) {
-    cuda::check(cudaFuncSetAttribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                     kernel.shared_bytes),
-                "cudaFuncSetAttribute");
+    cuda::allow_shared_bytes(kernel.function, kernel.shared_bytes);
     launches_.push_back({kernel, pass, writes});
   }
 

@@ -137,7 +137,7 @@ Method<T> with_tiling(const Sizes& sizes, StepCycles in_f32, StepCycles in_f64) 
   if constexpr (std::is_same_v<P, Large<T>>) {
     if (aligned && sizes.batch * priced.cuts.parts == 1) {
       kernel = multiply_tiles<P, kWidest, kLongest>;
-      cuda::prepare_kernel(kernel, kThreads<P>, kSharedBytes);
+      cuda::allow_shared_bytes(kernel, kSharedBytes);
     }
   }
   return in_blocks(kernel, priced, kThreads<P>, kSharedBytes);

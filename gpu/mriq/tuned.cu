@@ -82,8 +82,7 @@ class Tuned {
   Tuned(const MriQ& /*problem*/, const MriQ::Buffers& /*constants*/, Context& /*context*/)
       : fast_doubles_(cuda::compiled_architecture() >= 90 &&
                       cuda::attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio) <= 2) {
-    if (fast_doubles_)
-      cuda::prepare_kernel(fixed_point::sum_voxels, fixed_point::kThreads, sizeof(fixed_point::Circle));
+    if (fast_doubles_) cuda::allow_shared_bytes(fixed_point::sum_voxels, sizeof(fixed_point::Circle));
   }
 
   void run(const MriQ& problem, const MriQ::Buffers& buffers, Context& context) const {

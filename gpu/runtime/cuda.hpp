@@ -35,12 +35,19 @@ inline int attribute(cudaDeviceAttr which) {
 /// out.
 inline Index prefetch_bytes() { return attribute(cudaDevAttrL2CacheSize) / 16; }
 
-/// Lets a kernel have this much dynamic shared memory. Returns how many of its blocks a multiprocessor holds.
+/// Lets a kernel have this much dynamic shared memory.
+template <class Function>
+void allow_shared_bytes(Function* kernel, int bytes) {
+  check(cudaFuncSetAttribute(reinterpret_cast<const void*>(kernel),
+                             cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
+        "cudaFuncSetAttribute");
+}
+
+/// Does that, and returns how many of the kernel's blocks a multiprocessor holds.
 template <class Function>
 int prepare_kernel(Function* kernel, int threads, int shared_bytes) {
+  allow_shared_bytes(kernel, shared_bytes);
   const auto* const address = reinterpret_cast<const void*>(kernel);
-  check(cudaFuncSetAttribute(address, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
-        "cudaFuncSetAttribute");
   int blocks = 0;
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, address, threads, shared_bytes),
         "cudaOccupancyMaxActiveBlocksPerMultiprocessor");

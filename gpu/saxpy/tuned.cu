@@ -58,7 +58,7 @@ class Tuned {
     ahead_ = round_up(cuda::prefetch_bytes() / 2 * resident / kLeastResident / sizeof(float), kTile);
     if (problem.n <= 4 * ahead_) return;
     shared_bytes_ = cuda::attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor) / (resident + 1) + 1024;
-    cuda::prepare_kernel(add_vectors, kThreads, shared_bytes_);
+    cuda::allow_shared_bytes(add_vectors, shared_bytes_);
   }
 
   void run(const Saxpy& problem, const Saxpy::Buffers& buffers, Context& context) const {

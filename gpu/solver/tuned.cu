@@ -239,9 +239,7 @@ class Tuned {
     const Index tiles = std::min(wanted, (room - slot_bytes) / kTileBytes);
     plan_.held = static_cast<int>(tiles * Shelf::kTileVisits);
     shared_bytes_ = slot_bytes + tiles * kTileBytes;
-    cuda::check(cudaFuncSetAttribute(reinterpret_cast<const void*>(kernel_),
-                                     cudaFuncAttributeMaxDynamicSharedMemorySize, room),
-                "cudaFuncSetAttribute");
+    cuda::allow_shared_bytes(kernel_, room);
   }
 
   int blocks_;

@@ -81,9 +81,7 @@ class RadixSort {
       settling_blocks_ = striding_blocks(settle<Record>, n_, kPrefixThreads, kSettledItems);
     }
     if (problem.has_payload()) even_ = context.allocate<std::uint32_t>(odd_.size());
-    cuda::check(cudaFuncSetAttribute(kernel_.function, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                     kernel_.shared_bytes),
-                "cudaFuncSetAttribute");
+    cuda::allow_shared_bytes(kernel_.function, kernel_.shared_bytes);
   }
 
   void run(const Sort::Buffers& buffers, cudaStream_t stream) const {

@@ -231,8 +231,7 @@ class Tuned {
       return;
     }
     const int bytes = std::min(kSlabBytes, cuda::attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin));
-    cuda::check(cudaFuncSetAttribute(multiply_slabs<T>, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
-                "cudaFuncSetAttribute");
+    cuda::allow_shared_bytes(multiply_slabs<T>, bytes);
     slabs_ = to_slabs(a, cuda::attribute(cudaDevAttrMultiProcessorCount), bytes / sizeof(T), allocate);
     std::vector<LongRow> long_rows(slabs_.long_rows.begin(), slabs_.long_rows.end());
     const auto others = std::stable_partition(long_rows.begin(), long_rows.end(),

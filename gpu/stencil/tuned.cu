@@ -38,9 +38,7 @@ Launch<T> plan_tiling(const Grid& grid) {
                    .blocks = dim3(ceil_div(grid.width, P::kWidth), ceil_div(grid.height, P::kHeight)),
                    .threads = P::kThreads,
                    .shared_bytes = 2 * sizeof(typename P::Seams)};
-  cuda::check(
-      cudaFuncSetAttribute(launch.kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, launch.shared_bytes),
-      "cudaFuncSetAttribute");
+  cuda::allow_shared_bytes(launch.kernel, launch.shared_bytes);
 
   // Shallower tiles fill the card's last wave better, but each has a halo in z.
   const Index at_once = Index{P::kBlocksAtOnce} * cuda::attribute(cudaDevAttrMultiProcessorCount);
