@@ -11,8 +11,9 @@ namespace fairspeed::gemm {
 template <class P, class T = typename P::Element>
 struct alignas(16) Slab {
   static constexpr int kPadding = 4;  ///< Puts neighbouring rows in different banks.
-  /// A thread of f32 reads down a column of A, and one of f64 along a row.
-  static constexpr bool kTransposed = sizeof(T) == 4;
+  /// A thread of f32 reads down a column of A, so A is copied an element at a time. Beside few columns of B
+  /// that would take longer than the arithmetic. There, and in f64, a thread reads along a row.
+  static constexpr bool kTransposed = sizeof(T) == 4 && P::kColumns > 16;
 
   __device__ T* a_at(int row, int l) { return kTransposed ? &a[l][row] : &a[row][l]; }
 

@@ -151,7 +151,7 @@ Method<T> with_slabs(const Sizes& sizes) {
                    with_tiling<Square<T>>(sizes, {630, 1170}, {230, 700}),
                    with_tiling<Small<T>>(sizes, {380, 460}, {370, 580}),
                    with_tiling<Slim<T>>(sizes, {430, 480}, {460, 520}),
-                   with_tiling<Narrow<T>>(sizes, {1170, 1240}, {610, 1300}),
+                   with_tiling<Narrow<T>>(sizes, {sizes.k % 4 == 0 ? 850.0 : 1170.0, 1240}, {610, 1300}),
                    with_tiling<Flat<T>>(sizes, {490, 270}, {300, 330})});
 }
 

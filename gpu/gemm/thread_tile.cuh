@@ -21,31 +21,41 @@ __device__ void store(const Product<T>& p, Index row, Index column, const T* sum
   if (row < p.m && column < p.n) *reinterpret_cast<Vector<T, kWidth>*>(p.c + row * p.n + column) = piece;
 }
 
-/// One thread's entries of C in f32: squares of 4 by 4, spread evenly over the tile.
+/// One thread's entries of C in f32: rows of four, or squares of them, spread evenly over the tile.
 template <class P>
 class ThreadTile<P, float> {
  public:
-  static constexpr int kSteps = P::kDepth;
+  static constexpr bool kTransposed = Slab<P>::kTransposed;
+  static constexpr int kSide = 4;
+  /// A vector from a row of A serves four values of l.
+  static constexpr int kStepDepth = kTransposed ? 1 : kSide;
+  static constexpr int kSteps = P::kDepth / kStepDepth;
 
-  __device__ void read(const Slab<P>& slab, int l) {
+  __device__ void read(const Slab<P>& slab, int step) {
+    const int l = step * kStepDepth;
 #pragma unroll
-    for (int i = 0; i < P::kThreadRows; i += kSide) {
-      a_[l % 2][i / kSide] = *reinterpret_cast<const Vector<float, kSide>*>(&slab.a[l][row(i)]);
-    }
+    for (int i = 0; i < kVectorsOfA; ++i)
+      a_[step % 2][i] = vector_at(kTransposed ? &slab.a[l][row(i * kSide)] : &slab.a[row(i)][l]);
 #pragma unroll
-    for (int j = 0; j < P::kThreadColumns; j += kSide) {
-      b_[l % 2][j / kSide] = *reinterpret_cast<const Vector<float, kSide>*>(&slab.b[l][column(j)]);
+    for (int e = 0; e < kStepDepth; ++e) {
+#pragma unroll
+      for (int j = 0; j < P::kThreadColumns; j += kSide)
+        b_[step % 2][e][j / kSide] = vector_at(&slab.b[l + e][column(j)]);
     }
   }
 
   /// In zigzag order each multiply-add shares a factor with the last, which saves a read of a register bank.
-  __device__ void multiply(int l) {
+  __device__ void multiply(int step) {
 #pragma unroll
-    for (int j = 0; j < P::kThreadColumns; ++j) {
+    for (int e = 0; e < kStepDepth; ++e) {
 #pragma unroll
-      for (int along = 0; along < P::kThreadRows; ++along) {
-        const int i = j % 2 == 0 ? along : P::kThreadRows - 1 - along;
-        sums_[i][j] += a_[l % 2][i / kSide].at[i % kSide] * b_[l % 2][j / kSide].at[j % kSide];
+      for (int j = 0; j < P::kThreadColumns; ++j) {
+#pragma unroll
+        for (int along = 0; along < P::kThreadRows; ++along) {
+          const int i = j % 2 == 0 ? along : P::kThreadRows - 1 - along;
+          const float left = kTransposed ? a_[step % 2][i / kSide].at[i % kSide] : a_[step % 2][i].at[e];
+          sums_[i][j] += left * b_[step % 2][e][j / kSide].at[j % kSide];
+        }
       }
     }
   }
@@ -62,11 +72,16 @@ class ThreadTile<P, float> {
   }
 
  private:
-  static constexpr int kSide = 4;
+  static constexpr int kVectorsOfA = P::kThreadRows * kStepDepth / kSide;
   static constexpr int kDown = P::kRows / P::kThreadRows;
   static constexpr int kAcross = P::kColumns / P::kThreadColumns;
 
-  __device__ int row(int i) const { return (i / kSide * kDown + y_) * kSide + i % kSide; }
+  __device__ static Vector<float, kSide> vector_at(const float* first) {
+    return *reinterpret_cast<const Vector<float, kSide>*>(first);
+  }
+  __device__ int row(int i) const {
+    return kTransposed ? (i / kSide * kDown + y_) * kSide + i % kSide : i * kDown + y_;
+  }
   __device__ int column(int j) const { return (j / kSide * kAcross + x_) * kSide + j % kSide; }
 
   // A warp is 4 threads down by 8 across, unless the tile is narrower. Any four consecutive lanes form a
@@ -75,8 +90,8 @@ class ThreadTile<P, float> {
   const int y_ = threadIdx.x / 32 / (kAcross / kSpan) * (32 / kSpan) +
                  threadIdx.x / (2 * kSpan) % (16 / kSpan) * 2 + threadIdx.x % 2;
   const int x_ = threadIdx.x / 32 % (kAcross / kSpan) * kSpan + threadIdx.x / 2 % kSpan;
-  Vector<float, kSide> a_[2][P::kThreadRows / kSide];
-  Vector<float, kSide> b_[2][P::kThreadColumns / kSide];
+  Vector<float, kSide> a_[2][kVectorsOfA];
+  Vector<float, kSide> b_[2][kStepDepth][P::kThreadColumns / kSide];
   float sums_[P::kThreadRows][P::kThreadColumns] = {};
 };
 

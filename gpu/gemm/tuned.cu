@@ -13,12 +13,20 @@ constexpr int kThreads = 256;
 /// A product with no more rows or columns than this would leave most of a square tile empty.
 constexpr Index kThinSide = 16;
 
+/// From sm_90 on, a kernel that adds the parts is started while the one that makes them winds down.
+__device__ void wait_for_parts() {
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+#endif
+}
+
 /// A block adds 32 entries. Its warps take turns over the parts.
 template <class S>
 __global__ void add_parts(const S* copies, S* c, Index entries, int parts) {
   __shared__ S sums[32][32];
   const Index entry = Index{blockIdx.x} * 32 + threadIdx.x;
   S sum = 0;
+  wait_for_parts();
   if (entry < entries) {
 #pragma unroll 4
     for (int part = threadIdx.y; part < parts; part += blockDim.y) sum += copies[part * entries + entry];
@@ -34,9 +42,10 @@ __global__ void add_parts(const S* copies, S* c, Index entries, int parts) {
 template <class S>
 __global__ void add_few_parts(const S* copies, S* c, Index entries, int parts) {
   const Index entry = Index{blockIdx.x} * kThreads + threadIdx.x;
+  wait_for_parts();
   if (entry >= entries) return;
   S sum = 0;
-#pragma unroll 4
+#pragma unroll 8
   for (int part = 0; part < parts; ++part) sum += copies[part * entries + entry];
   c[entry] = sum;
 }
@@ -102,15 +111,22 @@ class Tuned {
     Sum<T>* const c = std::exchange(p.c, copies_.data());
     launch_(p, stream);
     const Index entries = p.batch * p.m * p.n;
-    if (parts_ < 4 * kPartsPerWarp) {
-      add_few_parts<<<ceil_div(entries, kThreads), kThreads, 0, stream>>>(p.c, c, entries, parts_);
-    } else {
-      const dim3 threads(32, std::min(parts_ / kPartsPerWarp, 32));
-      add_parts<<<ceil_div(entries, 32), threads, 0, stream>>>(p.c, c, entries, parts_);
-    }
+    const bool few = parts_ < 4 * kPartsPerWarp;
+    cudaLaunchAttribute overlap{cudaLaunchAttributeProgrammaticStreamSerialization};
+    overlap.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t launch{
+        .gridDim = dim3(ceil_div(entries, few ? kThreads : 32)),
+        .blockDim = few ? dim3(kThreads) : dim3(32, std::min(parts_ / kPartsPerWarp, 32)),
+        .stream = stream,
+        .attrs = &overlap,
+        .numAttrs = overlaps_ ? 1U : 0U};
+    cuda::check(
+        cudaLaunchKernelEx(&launch, few ? add_few_parts<Sum<T>> : add_parts<Sum<T>>, p.c, c, entries, parts_),
+        "cudaLaunchKernelEx");
   }
 
  private:
+  bool overlaps_ = cuda::compiled_architecture() >= 90;
   int parts_;
   typename Method<T>::Launch launch_;
   Scratch<Sum<T>> copies_;
