@@ -10,14 +10,15 @@
 
 namespace fairspeed::solver {
 
-/// Calls `work(phase, region)` for each pair, finishing a phase before the next starts. One parallel loop
-/// spans all phases, which are too short for a loop each, and a region stays with one thread and its caches.
+/// Calls `work(phase, region, part)` for each triple, finishing a phase before the next starts. One parallel
+/// loop spans all phases, which are too short for a loop each, and a region stays with one thread and its
+/// caches.
 ///
-/// A thread that has done its own region takes any that nobody has started. So it waits only for work that
-/// is running, never for a thread that may not come.
+/// A thread that has done its own region takes any parts that nobody has started. So it waits only for work
+/// that is running, never for a thread that may not come, and a slow core holds the others up for one part.
 template <class Work>
-void run_phases(Index phases, int regions, Work work) {
-  constexpr int kSpinsBeforeStealing = 100;
+void run_phases(Index phases, int regions, int parts, Work work) {
+  constexpr int kSpinsBeforeStealing = 30;
   struct alignas(128) Counter {
     std::atomic<Index> value = 0;
   };
@@ -26,16 +27,19 @@ void run_phases(Index phases, int regions, Work work) {
 
   const auto attempt = [&](Index phase, int region) {
     std::atomic<Index>& next = started[region].value;
-    Index expected = phase;
-    if (next.load(std::memory_order_relaxed) != phase || !next.compare_exchange_strong(expected, phase + 1))
-      return;
-    work(phase, region);
-    ++finished.value;
+    Index done = 0;
+    for (Index turn = next.load(std::memory_order_relaxed); turn < (phase + 1) * parts;) {
+      if (!next.compare_exchange_weak(turn, turn + 1)) continue;
+      work(phase, region, static_cast<int>(turn++ - phase * parts));
+      ++done;
+    }
+    if (done > 0) finished.value += done;
   };
+  const Index calls = Index{regions} * parts;
   parallel_for(regions, [&](Index home) {
-    for (Index phase = 0; phase < phases; phase = finished.value / regions) {
+    for (Index phase = 0; phase < phases; phase = finished.value / calls) {
       attempt(phase, static_cast<int>(home));
-      const Index goal = (phase + 1) * regions;
+      const Index goal = (phase + 1) * calls;
       for (int spin = 0; spin < kSpinsBeforeStealing && finished.value < goal; ++spin) hwy::Pause();
       for (int k = 1; k < regions && finished.value < goal; ++k) {
         attempt(phase, static_cast<int>((home + k) % regions));

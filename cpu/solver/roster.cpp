@@ -20,9 +20,8 @@ Roster::Roster(const Solver& problem, const Regions& regions, Context& context)
                                              (std::ssize(groups_) + regions.count()) * Batch::kLanes);
 }
 
-void Roster::post(const Solver::Buffers& frame, int share) {
+void Roster::post(const Solver::Buffers& frame, int share, int shares) {
   if (share == 0) batches_taken_ = 0;
-  const Index shares = std::ssize(ground_) - 1;
   const Pair* const pairs = rows_of<Pair>(frame.pair);
   for (int colour = 0; colour < kMaxColours; ++colour) {
     const Index first = frame.colour_start[colour];

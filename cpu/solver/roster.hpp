@@ -27,8 +27,8 @@ class Roster {
   /// No frame needs more.
   Index most_batches() const { return contacts_.size() / Batch::kLanes; }
 
-  /// The first step, for one of as many shares of the contacts as there are regions.
-  void post(const Solver::Buffers& frame, int share);
+  /// The first step, for one share of the contacts.
+  void post(const Solver::Buffers& frame, int share, int shares);
   /// The second, once all shares are posted. It leaves the table empty.
   void collect(int region, int colours);
 
@@ -37,6 +37,14 @@ class Roster {
     std::span<const std::int32_t> contacts;
 
     Index batches() const { return ceil_div(std::ssize(contacts), Batch::kLanes); }
+    /// One of that many runs of whole batches.
+    Group part(int number, int parts) const {
+      const auto start = [&](int of) {
+        return std::min(batches() * of / parts * Batch::kLanes, std::ssize(contacts));
+      };
+      return {first_batch + start(number) / Batch::kLanes,
+              contacts.first(start(number + 1)).subspan(start(number))};
+    }
   };
   /// A region's batches are consecutive.
   const Group& group(int region, int colour) const { return groups_[region * kMaxColours + colour]; }

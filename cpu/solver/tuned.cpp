@@ -207,6 +207,12 @@ HWY_EXPORT(relax_batches);
 /// A colour of a smaller region takes less time than the threads need to meet.
 constexpr Index kLeastRegion = 512;
 
+/// A region's colour is cut into parts, so that threads which are done can help. The least is in bodies.
+constexpr Index kLeastPart = 1024;
+constexpr Index kMostParts = 8;
+/// The roster's two steps.
+constexpr Index kPhasesBefore = 2;
+
 /// Batches that are packed together, and then relaxed while they are in the nearest cache.
 constexpr Index kPackedAtOnce = 16;
 
@@ -224,24 +230,25 @@ class Tuned {
   void run(const Solver& problem, const Solver::Buffers& buffers, Context& /*context*/) {
     const int colours = count_colours(buffers.colour_start.data());
     const Index sweeps = problem.iterations * colours;
-    run_phases(sweeps + 2, regions_.count(), [&](Index phase, int region) {
-      if (phase == 0) {
-        roster_.post(buffers, region);
-        return load_bodies(buffers, region);
-      }
-      if (phase > sweeps) return store_bodies(buffers, region);
-      if (phase == 1) roster_.collect(region, colours);
-      const Roster::Group& group = roster_.group(region, static_cast<int>((phase - 1) % colours));
-      if (phase > colours) {
-        sweep(problem, group.first_batch, group.batches());
-      } else {
-        for (Index done = 0; done < group.batches(); done += kPackedAtOnce) {
-          const Index count = std::min(kPackedAtOnce, group.batches() - done);
-          for (Index k = done; k < done + count; ++k) pack(buffers, region, group, k);
-          sweep(problem, group.first_batch + done, count);
+    const int parts = std::clamp<Index>(problem.bodies / regions_.count() / kLeastPart, 1, kMostParts);
+    run_phases(kPhasesBefore + sweeps + 1, regions_.count(), parts, [&](Index phase, int region, int part) {
+      const Index turn = phase - kPhasesBefore;
+      if (0 <= turn && turn < sweeps) {
+        const Roster::Group group = roster_.group(region, static_cast<int>(turn % colours)).part(part, parts);
+        if (turn < colours) {
+          pack_and_sweep(problem, buffers, region, group);
+        } else {
+          sweep(problem, group.first_batch, group.batches());
         }
+        if (turn >= sweeps - colours) store_impulses(buffers, group);
+      } else if (phase == 0) {
+        roster_.post(buffers, region * parts + part, regions_.count() * parts);
+      } else if (phase == 1) {
+        if (part == 0) roster_.collect(region, colours);
+        if (part == parts - 1) load_bodies(buffers, region);
+      } else if (part == 0) {
+        store_bodies(buffers, region);
       }
-      if (phase > sweeps - colours) store_impulses(buffers, group);
     });
   }
 
@@ -250,6 +257,15 @@ class Tuned {
     HWY_DYNAMIC_DISPATCH(relax_batches)
     (batches_.data() + first, impulses_.data() + first, count, static_cast<float>(problem.friction),
      motions_.data());
+  }
+
+  void pack_and_sweep(const Solver& problem, const Solver::Buffers& frame, int region,
+                      const Roster::Group& group) const {
+    for (Index done = 0; done < group.batches(); done += kPackedAtOnce) {
+      const Index count = std::min(kPackedAtOnce, group.batches() - done);
+      for (Index k = done; k < done + count; ++k) pack(frame, region, group, k);
+      sweep(problem, group.first_batch + done, count);
+    }
   }
 
   void pack(const Solver::Buffers& frame, int region, const Roster::Group& group, Index number) const {
