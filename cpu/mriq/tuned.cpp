@@ -6,6 +6,7 @@
 // operations a term. AVX-512 can look up 32 points of the circle in registers, and turns the nearest by what
 // is left of the phase, which takes 14.
 #include <algorithm>
+#include <span>
 
 #include "common/core/typed_contender.hpp"
 #include "cpu/mriq/circle.hpp"
@@ -30,17 +31,17 @@ constexpr Index kLanes = hn::MaxLanes(d);
 using Floats = hn::Vec<hn::ScalableTag<float>>;
 
 /// Vectors of voxels that share a sample. Their chains of multiply-adds hide one another's latency.
-constexpr int kVectors = kLanes >= 16 ? 10 : 4;
-/// Samples whose phases are worked out first, which shortens those chains and frees registers.
-constexpr Index kSamples = 8;
+constexpr int kVectors = kLanes >= 16 ? 9 : 4;
 constexpr Index kTile = kVectors * kLanes;
-constexpr Index kTilesOfTask = 2;
+/// Tiles that share the work of making a sample's term, and the terms that wait for them in L1.
+constexpr Index kMostTiles = 16;
+constexpr Index kTerms = 64;
 
 struct LibraryTerm {
   static constexpr float kTurn = 2 * std::numbers::pi_v<float>;
   Floats weight;
 
-  explicit LibraryTerm(float of_sample) : weight(hn::Set(d, of_sample)) {}
+  void weigh(float of_sample) { weight = hn::Set(d, of_sample); }
 
   HWY_INLINE void add(Floats angle, Floats& real, Floats& imaginary) const {
     real = hn::MulAdd(weight, hn::Cos(d, angle), real);
@@ -53,7 +54,7 @@ struct QuickTerm {
   static constexpr float kTurn = kPoints;
   Floats points[4];
 
-  explicit QuickTerm(float weight) {
+  void weigh(float weight) {
     for (int i = 0; i < 4; ++i) points[i] = hn::Mul(hn::Set(d, weight), hn::LoadU(d, &kCircle[i * kLanes]));
   }
 
@@ -77,7 +78,7 @@ struct QuickTerm {
   static constexpr float kTurn = 2;
   Floats weight;
 
-  explicit QuickTerm(float of_sample) : weight(hn::Set(d, of_sample)) {}
+  void weigh(float of_sample) { weight = hn::Set(d, of_sample); }
 
   HWY_INLINE void add(Floats phase, Floats& real, Floats& imaginary) const {
     using namespace half_turn;
@@ -97,49 +98,82 @@ struct QuickTerm {
 };
 #endif
 
+/// Voxels, one in each lane, and their sums so far.
+struct Tile {
+  HWY_ALIGN float at[3][kTile];
+  HWY_ALIGN float phases[kTile];
+  HWY_ALIGN float sums[2][kTile];
+};
+
+/// A sample's place in k-space, in every lane.
+struct Wave {
+  Floats x, y, z;
+
+  explicit Wave(const Sample& k) : x(hn::Set(d, k.x)), y(hn::Set(d, k.y)), z(hn::Set(d, k.z)) {}
+
+  HWY_INLINE void write_phases(Tile& tile, int v) const {
+    const auto at = [&](int axis) HWY_ATTR { return hn::Load(d, tile.at[axis] + v * kLanes); };
+    hn::Store(hn::MulAdd(z, at(2), hn::MulAdd(y, at(1), hn::Mul(x, at(0)))), d, tile.phases + v * kLanes);
+  }
+};
+
+/// Phases are worked out one sample early, which shortens the chains.
 template <class Term>
-void sum_tile(const Scan& scan, Index first) {
-  const Index count = std::min(kTile, scan.voxels - first);
-  HWY_ALIGN float at[3][kTile] = {};
-  for (Index i = 0; i < 3 * count; ++i) at[i % 3][i / 3] = Term::kTurn * scan.position[3 * first + i];
+HWY_NOINLINE void add_terms(const Sample* samples, const Term* terms, Index count, Tile& tile) {
   Floats real[kVectors];
   Floats imaginary[kVectors];
-  for (int v = 0; v < kVectors; ++v) real[v] = imaginary[v] = hn::Zero(d);
-  for (Index begin = 0; begin < scan.samples; begin += kSamples) {
-    const Sample* const samples = scan.trajectory + begin;
-    const Index taken = std::min(kSamples, scan.samples - begin);
-    Floats phases[kSamples][kVectors];
-    for (int v = 0; v < kVectors; ++v) {
-      const Floats x = hn::Load(d, at[0] + v * kLanes);
-      const Floats y = hn::Load(d, at[1] + v * kLanes);
-      const Floats z = hn::Load(d, at[2] + v * kLanes);
-#pragma GCC unroll kSamples
-      for (Index i = 0; i < kSamples; ++i) {
-        const Sample& k = samples[std::min(i, taken - 1)];
-        phases[i][v] =
-            hn::MulAdd(hn::Set(d, k.z), z, hn::MulAdd(hn::Set(d, k.y), y, hn::Mul(hn::Set(d, k.x), x)));
-      }
-    }
-#pragma GCC unroll 1
-    for (Index i = 0; i < taken; ++i) {
-      const Term term(samples[i].weight);
 #pragma GCC unroll kVectors
-      for (int v = 0; v < kVectors; ++v) term.add(phases[i][v], real[v], imaginary[v]);
+  for (int v = 0; v < kVectors; ++v) {
+    real[v] = hn::Load(d, tile.sums[0] + v * kLanes);
+    imaginary[v] = hn::Load(d, tile.sums[1] + v * kLanes);
+    Wave(samples[0]).write_phases(tile, v);
+  }
+#pragma GCC unroll 1
+  for (Index i = 0; i < count; ++i) {
+    const Term term = terms[i];
+    const Wave next(samples[std::min(i + 1, count - 1)]);
+    asm volatile("" ::: "memory");  // Keeps the tile in memory, and so the sums in registers.
+#pragma GCC unroll kVectors
+    for (int v = 0; v < kVectors; ++v) {
+      term.add(hn::Load(d, tile.phases + v * kLanes), real[v], imaginary[v]);
+      next.write_phases(tile, v);
     }
   }
-  HWY_ALIGN float sums[2][kTile];
+#pragma GCC unroll kVectors
   for (int v = 0; v < kVectors; ++v) {
-    hn::Store(real[v], d, sums[0] + v * kLanes);
-    hn::Store(imaginary[v], d, sums[1] + v * kLanes);
+    hn::Store(real[v], d, tile.sums[0] + v * kLanes);
+    hn::Store(imaginary[v], d, tile.sums[1] + v * kLanes);
   }
-  for (Index i = 0; i < 2 * count; ++i) scan.q[2 * first + i] = sums[i % 2][i / 2];
+}
+
+template <class Term>
+void sum_tiles(const Scan& scan, Index first, Index voxels) {
+  Tile memory[kMostTiles];
+  const std::span tiles(memory, ceil_div(voxels, kTile));
+  std::ranges::fill(tiles, Tile{});
+  for (Index i = 0; i < voxels; ++i) {
+    for (int axis = 0; axis < 3; ++axis)
+      tiles[i / kTile].at[axis][i % kTile] = Term::kTurn * scan.position[3 * (first + i) + axis];
+  }
+  for (Index begin = 0; begin < scan.samples; begin += kTerms) {
+    const Index count = std::min(kTerms, scan.samples - begin);
+    Term terms[kTerms];
+    for (Index i = 0; i < count; ++i) terms[i].weigh(scan.trajectory[begin + i].weight);
+    for (Tile& tile : tiles) add_terms(scan.trajectory + begin, terms, count, tile);
+  }
+  for (Index i = 0; i < voxels; ++i) {
+    for (int part = 0; part < 2; ++part)
+      scan.q[2 * (first + i) + part] = tiles[i / kTile].sums[part][i % kTile];
+  }
 }
 
 template <class Term>
 void sum_all(const Scan& scan) {
-  parallel_for(scan.voxels, kTilesOfTask * kTile, [&](Index begin, Index end) {
-    for (Index first = begin; first < end; first += kTile) sum_tile<Term>(scan, first);
-  });
+  constexpr Index kTasksOfThread = 64;
+  const Index tiles =
+      std::clamp<Index>(scan.voxels / (kTile * kTasksOfThread * thread_count()), 1, kMostTiles);
+  parallel_for(scan.voxels, tiles * kTile,
+               [&](Index begin, Index end) { sum_tiles<Term>(scan, begin, end - begin); });
 }
 
 void sum_exactly(const Scan& scan) { sum_all<LibraryTerm>(scan); }

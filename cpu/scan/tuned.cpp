@@ -36,7 +36,7 @@ constexpr Index kLongestChunkBytes = 8 * (128 + 9) * kLineBytes;
 /// Shorter arrays are cut finer, in multiples of this, so that every thread has work.
 constexpr Index kShortestChunkBytes = 1 << 13;
 /// A chunk is fetched in this many parts at once, which keeps more reads in flight.
-constexpr Index kParts = 4;
+constexpr Index kParts = 8;
 
 /// Prefix sums within a vector: for each power of two, every lane adds the one that far below it.
 template <class T>
