@@ -3,13 +3,18 @@
 // A block copies its tile and halo to shared memory with all of its loads in flight at once, clamping as it
 // goes, so that edges and odd widths need no other path. A thread then sums a small square of pixels in
 // registers from 16-byte reads. The weights are kernel arguments, which an instruction reads at no cost.
+//
+// Under a small filter, few blocks run at once, and they prefetch the image in the order of memory.
+#include <algorithm>
 #include <array>
-#include <cstring>
+#include <functional>
 #include <utility>
 
 #include "common/core/typed_contender.hpp"
 #include "gpu/conv/tiling.cuh"
 #include "gpu/runtime/cuda.hpp"
+#include "gpu/runtime/prefetch.cuh"
+#include "gpu/runtime/streaming.hpp"
 #include "workloads/conv/conv.hpp"
 
 namespace fairspeed::conv {
@@ -20,13 +25,15 @@ constexpr int kColumns = 4;  ///< Of a thread: one 16-byte access.
 constexpr int kTileWidth = kLanes * kColumns;
 /// Up to this radius the whole window is unrolled, and a thread's rows share what they read.
 constexpr int kUnrolledRadius = 4;
-/// Where memory and instructions are both near their limits, fewer threads spend less on addresses.
+/// Up to this radius memory is the limit, so a multiprocessor takes only the blocks that keep up with it.
+constexpr int kStreamedRadius = 2;
+constexpr int kBlockBytesPerCycle = 3;
+constexpr int kLeastResident = 4;
+/// Where memory and instructions are both near their limits, more rows spend less on addresses.
 template <int kRadius>
-constexpr bool kHasFewThreads = kRadius >= 2 && kRadius <= kUnrolledRadius;
+constexpr int kRows = kRadius > kStreamedRadius&& kRadius <= kUnrolledRadius ? 6 : 4;  ///< Of a thread.
 template <int kRadius>
-constexpr int kRows = kHasFewThreads<kRadius> ? 6 : 4;  ///< Of a thread.
-template <int kRadius>
-constexpr int kWarps = kHasFewThreads<kRadius> ? 4 : 8;
+constexpr int kWarps = kRadius <= kUnrolledRadius ? 4 : 8;
 /// A tile is tall enough that a small halo adds little, and the widest still fits in 48 KiB.
 template <int kRadius>
 constexpr int kTileHeight = kWarps<kRadius> * kRows<kRadius>;
@@ -35,6 +42,18 @@ static_assert(2 * Conv::kLargestRadius <= kLanes, "one load of a warp fetches bo
 template <int kRadius>
 struct Weights {
   float at[2 * kRadius + 1][2 * kRadius + 1];
+};
+
+template <int kRadius>
+constexpr int kReads = ceil_div(kColumns + 2 * kRadius, kColumns);  ///< Of a thread, from each row.
+template <int kRadius>
+using Tile = float[kTileHeight<kRadius> + 2 * kRadius][kTileWidth + (kReads<kRadius> - 1) * kColumns];
+
+/// Each block prefetches `pixels` of the image, `ahead` of its own share.
+struct Pace {
+  int pixels = 0;
+  int ahead = 0;
+  int spare_bytes = 0;  ///< Of shared memory.
 };
 
 /// A load costs little more than one instruction, since each column and each row is clamped only once.
@@ -79,7 +98,7 @@ __device__ void load_tile(const Tiling& tiling, int left, int top, const float* 
 }
 
 __device__ void store_aligned(const float (&sums)[kColumns], float* to) {
-  __stcs(reinterpret_cast<float4*>(to), {sums[0], sums[1], sums[2], sums[3]});
+  *reinterpret_cast<float4*>(to) = {sums[0], sums[1], sums[2], sums[3]};
 }
 
 __device__ void store(const float (&sums)[kColumns], int count, float* to) {
@@ -93,13 +112,17 @@ __device__ void store(const float (&sums)[kColumns], int count, float* to) {
 
 template <int kRadius>
 __global__ __launch_bounds__(kLanes* kWarps<kRadius>) void filter(
-    Tiling tiling, const float* image, const __grid_constant__ Weights<kRadius> weights, float* filtered) {
+    Tiling tiling, const float* image, const __grid_constant__ Weights<kRadius> weights, float* filtered,
+    Pace pace) {
   constexpr int kSide = 2 * kRadius + 1;
-  constexpr int kReads = ceil_div(kColumns + 2 * kRadius, kColumns);
-  __shared__ alignas(
-      float4) float tile[kTileHeight<kRadius> + 2 * kRadius][kTileWidth + (kReads - 1) * kColumns];
+  __shared__ alignas(float4) Tile<kRadius> tile;
   const int left = tiling.left();
   const int top = tiling.top();
+  if constexpr (kRadius <= kStreamedRadius) {
+    const Index first = Index{blockIdx.x} * pace.pixels + pace.ahead;
+    if (first + pace.pixels <= Index{tiling.width} * tiling.height)
+      cuda::prefetch(image + first, pace.pixels);
+  }
   load_tile<kRadius>(tiling, left, top, image, tile);
   __syncthreads();
 
@@ -110,9 +133,9 @@ __global__ __launch_bounds__(kLanes* kWarps<kRadius>) void filter(
   for (int dy = 0; dy < kSide; ++dy) {
 #pragma unroll
     for (int row = 0; row < kRows<kRadius>; ++row) {
-      alignas(float4) float pixels[kReads * kColumns];
+      alignas(float4) float pixels[kReads<kRadius> * kColumns];
 #pragma unroll
-      for (int i = 0; i < kReads; ++i) {
+      for (int i = 0; i < kReads<kRadius>; ++i) {
         reinterpret_cast<float4*>(pixels)[i] = reinterpret_cast<const float4*>(&tile[y + row + dy][x])[i];
       }
 #pragma unroll
@@ -137,37 +160,54 @@ __global__ __launch_bounds__(kLanes* kWarps<kRadius>) void filter(
   }
 }
 
+/// None for an image that L2 holds, or whose rows of tiles are longer than the prefetch may lead.
 template <int kRadius>
-void launch(const Conv& problem, const Conv::Buffers& buffers, const float* weights, cudaStream_t stream) {
-  Weights<kRadius> argument;
-  std::memcpy(&argument, weights, sizeof argument);
+Pace pace_for(const Tiling& tiling) {
+  const Index row_bytes = tiling.width * Index{sizeof(float)};
+  if (kRadius > kStreamedRadius || row_bytes * tiling.height <= cuda::attribute(cudaDevAttrL2CacheSize) ||
+      row_bytes * tiling.tile_height > cuda::prefetch_bytes())
+    return {};
+  const int resident = std::max<int>(cuda::memory_bytes_per_cycle() / kBlockBytesPerCycle, kLeastResident);
+  return {.pixels = static_cast<int>(tiling.tile_height * tiling.width / tiling.across),
+          .ahead = static_cast<int>(cuda::prefetch_bytes() / sizeof(float)),
+          .spare_bytes = std::max<int>(cuda::shared_bytes_to_admit(resident) - sizeof(Tile<kRadius>), 0)};
+}
+
+using Launch = std::function<void(const Conv::Buffers&, cudaStream_t)>;
+
+template <int kRadius>
+Launch set_up(const Conv& problem, const Conv::Buffers& constants, cudaStream_t stream) {
+  Weights<kRadius> weights;
+  cuda::check(
+      cudaMemcpyAsync(&weights, constants.weights.data(), sizeof weights, cudaMemcpyDeviceToHost, stream),
+      "cudaMemcpyAsync");
+  cuda::check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
   const Tiling tiling(problem, kTileWidth, kTileHeight<kRadius>);
-  filter<kRadius><<<tiling.blocks(), dim3(kLanes, kWarps<kRadius>), 0, stream>>>(
-      tiling, buffers.image.data(), argument, buffers.filtered.data());
+  const Pace pace = pace_for<kRadius>(tiling);
+  return [=](const Conv::Buffers& buffers, cudaStream_t on) {
+    filter<kRadius><<<tiling.blocks(), dim3(kLanes, kWarps<kRadius>), pace.spare_bytes, on>>>(
+        tiling, buffers.image.data(), weights, buffers.filtered.data(), pace);
+  };
 }
 
 template <int... kRadii>
-constexpr auto launchers(std::integer_sequence<int, kRadii...>) {
-  return std::array{launch<kRadii>...};
+constexpr auto set_ups(std::integer_sequence<int, kRadii...>) {
+  return std::array{set_up<kRadii>...};
 }
 
 class Tuned {
  public:
-  Tuned(const Conv& /*problem*/, const Conv::Buffers& constants, Context& context) {
-    const cudaStream_t stream = cuda::stream(context);
-    cuda::check(cudaMemcpyAsync(weights_, constants.weights.data(), constants.weights.view().bytes(),
-                                cudaMemcpyDeviceToHost, stream),
-                "cudaMemcpyAsync");
-    cuda::check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
+  Tuned(const Conv& problem, const Conv::Buffers& constants, Context& context) {
+    static constexpr auto kSetUps = set_ups(std::make_integer_sequence<int, Conv::kLargestRadius + 1>());
+    launch_ = kSetUps[problem.radius](problem, constants, cuda::stream(context));
   }
 
-  void run(const Conv& problem, const Conv::Buffers& buffers, Context& context) const {
-    static constexpr auto kLaunchers = launchers(std::make_integer_sequence<int, Conv::kLargestRadius + 1>());
-    kLaunchers[problem.radius](problem, buffers, weights_, cuda::stream(context));
+  void run(const Conv& /*problem*/, const Conv::Buffers& buffers, Context& context) const {
+    launch_(buffers, cuda::stream(context));
   }
 
  private:
-  float weights_[Conv::kLongestSide * Conv::kLongestSide];
+  Launch launch_;
 };
 
 FAIRSPEED_CONTENDER(Conv, "cuda/tuned", Tier::tuned, with_setup<Tuned>);

@@ -13,6 +13,7 @@
 #include "common/core/typed_contender.hpp"
 #include "gpu/fft/kernel_set.hpp"
 #include "gpu/runtime/cuda.hpp"
+#include "gpu/runtime/streaming.hpp"
 #include "workloads/fft/fft.hpp"
 
 namespace fairspeed::fft {

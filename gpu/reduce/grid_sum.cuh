@@ -29,12 +29,16 @@ __device__ T block_sum(T value) {
   return warp_sum(threadIdx.x < kThreads / kWarp ? of_warp[threadIdx.x] : T{0});
 }
 
-/// This thread's share of the earlier blocks' sums.
+/// One block in this many collects the sums of those before it, back to the last that did.
+inline constexpr unsigned kCollected = 4096;
+
+/// This thread's share of those sums.
 template <int kThreads, class T>
 __device__ T add_earlier(const Notice* notices, std::uint32_t stamp) {
   constexpr int kInFlight = 4;
   T sum = 0;
-  for (unsigned first = threadIdx.x; first < blockIdx.x; first += kInFlight * kThreads) {
+  for (unsigned first = blockIdx.x - min(blockIdx.x, kCollected) + threadIdx.x; first < blockIdx.x;
+       first += kInFlight * kThreads) {
     Notice seen[kInFlight];
     const auto peek = [&](int i) { return notices[min(first + i * kThreads, blockIdx.x - 1)].peek(); };
 #pragma unroll
@@ -49,15 +53,15 @@ __device__ T add_earlier(const Notice* notices, std::uint32_t stamp) {
   return sum;
 }
 
-/// Every thread of the grid calls this once, with a notice for each block. The last block adds up the others'
-/// sums as they come, in an order that is always the same.
+/// Every thread of the grid calls this once, with a notice for each block. The blocks' sums are added up as
+/// they come, in an order that is always the same.
 template <int kThreads, class T, class Result>
 __device__ void grid_sum(T value, Notice* notices, std::uint32_t stamp, Result* result) {
-  const bool is_last = blockIdx.x == gridDim.x - 1;
-  if (is_last) value += add_earlier<kThreads, T>(notices, stamp);
+  const unsigned later_blocks = gridDim.x - 1 - blockIdx.x;
+  if (later_blocks % kCollected == 0) value += add_earlier<kThreads, T>(notices, stamp);
   value = block_sum<kThreads>(value);
   if (threadIdx.x > 0) return;
-  if (is_last) {
+  if (later_blocks == 0) {
     *result = static_cast<Result>(value);
   } else {
     notices[blockIdx.x].post(stamp, value);

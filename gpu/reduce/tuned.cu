@@ -1,6 +1,6 @@
 // A sum is limited by the bytes in flight from memory, so each thread asks for several 16-byte vectors before
 // it adds any. Blocks are short and start in order, which keeps the whole card on neighbouring pages of
-// memory and lets the faster multiprocessors take more. One last block adds up the others' sums as they come.
+// memory and lets the faster multiprocessors take more.
 #include "common/core/typed_contender.hpp"
 #include "gpu/reduce/grid_sum.cuh"
 #include "gpu/reduce/notice.cuh"
@@ -11,64 +11,58 @@
 namespace fairspeed::reduce {
 namespace {
 
-constexpr int kThreads = 512;
+constexpr int kThreads = 1024;
 constexpr int kInFlight = 4;  ///< Vectors for each thread.
-/// The last block keeps up with this many.
-constexpr Index kMostBlocks = 8192;
 
 template <class T>
 constexpr Index kTile = kThreads * kInFlight * cuda::Wide<T>::kCount;
 
 /// This thread's share of the sum.
 template <class T>
-__device__ T add_run(const T* __restrict__ x, Index count) {
+__device__ T add_tile(const T* __restrict__ x, Index count) {
   using Vector = cuda::Wide<T>;
-  Vector sums{};
-  Index first = 0;
-  for (; first + kTile<T> <= count; first += kTile<T>) {
-    Vector read[kInFlight];
-#pragma unroll
-    for (int i = 0; i < kInFlight; ++i) {
-      read[i] = reinterpret_cast<const Vector*>(x + first)[i * kThreads + threadIdx.x];
-    }
-#pragma unroll
-    for (int e = 0; e < Vector::kCount; ++e) {
-      T sum = read[0].at[e];
-#pragma unroll
-      for (int i = 1; i < kInFlight; ++i) sum += read[i].at[e];
-      sums.at[e] += sum;
-    }
+  T sum = 0;
+  if (count < kTile<T>) {
+#pragma unroll 8
+    for (int i = threadIdx.x; i < count; i += kThreads) sum += x[i];
+    return sum;
   }
-#pragma unroll 4
-  for (Index i = first + threadIdx.x; i < count; i += kThreads) sums.at[0] += x[i];
+  Vector read[kInFlight];
 #pragma unroll
-  for (int e = 1; e < Vector::kCount; ++e) sums.at[0] += sums.at[e];
-  return sums.at[0];
+  for (int i = 0; i < kInFlight; ++i) {
+    const uint4 bits = __ldcs(reinterpret_cast<const uint4*>(x) + i * kThreads + threadIdx.x);
+    memcpy(&read[i], &bits, sizeof bits);
+  }
+#pragma unroll
+  for (int e = 0; e < Vector::kCount; ++e) {
+    T column = read[0].at[e];
+#pragma unroll
+    for (int i = 1; i < kInFlight; ++i) column += read[i].at[e];
+    sum += column;
+  }
+  return sum;
 }
 
-/// A block takes `length` elements. The last takes what is left, which may be none.
 template <class T>
-__global__ void __launch_bounds__(kThreads, 3) add_runs(const T* __restrict__ x, Index n, Index length,
-                                                        Notice* notices, std::uint32_t stamp, T* result) {
-  const Index first = blockIdx.x * length;
-  grid_sum<kThreads, Total<T>>(add_run(x + first, min(length, n - first)), notices, stamp, result);
+__global__ void __launch_bounds__(kThreads, cuda::kResidentThreads / kThreads)
+    add_tiles(const T* __restrict__ x, Index n, Notice* notices, std::uint32_t stamp, T* result) {
+  const Index first = blockIdx.x * kTile<T>;
+  grid_sum<kThreads, Total<T>>(add_tile(x + first, n - first), notices, stamp, result);
 }
 
 template <class T>
 class Tuned {
  public:
   Tuned(const Reduce& problem, const Reduce::Buffers& /*constants*/, Context& context)
-      : length_(round_up(ceil_div(problem.n, kMostBlocks), kTile<T>)),
-        notices_(problem.n <= length_ ? 1 : ceil_div(problem.n, length_) + 1, context) {}
+      : notices_(ceil_div(problem.n, kTile<T>), context) {}
 
   void run(const Reduce& problem, const Reduce::Buffers& buffers, Context& context) {
-    add_runs<T><<<notices_.size(), kThreads, 0, cuda::stream(context)>>>(
-        buffers.x.as<T>().data(), problem.n, length_, notices_.data(), notices_.next_stamp(),
+    add_tiles<T><<<notices_.size(), kThreads, 0, cuda::stream(context)>>>(
+        buffers.x.as<T>().data(), problem.n, notices_.data(), notices_.next_stamp(),
         buffers.sum.as<T>().data());
   }
 
  private:
-  Index length_;
   Notices notices_;
 };
 

@@ -10,6 +10,13 @@
 
 namespace fairspeed::cuda {
 
+/// The threads that a multiprocessor of the architecture being compiled is sure to hold, for launch bounds.
+#if defined(__CUDA_ARCH__) && (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000)
+inline constexpr int kResidentThreads = 2048;
+#else
+inline constexpr int kResidentThreads = 1024;
+#endif
+
 /// Throws with CUDA's message unless the call succeeded. The harness checks launches after each `run`.
 inline void check(cudaError_t status, const char* what) {
   if (status == cudaSuccess) return;
@@ -30,10 +37,6 @@ inline int attribute(cudaDeviceAttr which) {
   check(cudaDeviceGetAttribute(&value, which, device), "cudaDeviceGetAttribute");
   return value;
 }
-
-/// How far ahead a stream is best prefetched: a small share of L2, since lines that wait longer are pushed
-/// out.
-inline Index prefetch_bytes() { return attribute(cudaDevAttrL2CacheSize) / 16; }
 
 /// Lets a kernel have this much dynamic shared memory.
 template <class Function>

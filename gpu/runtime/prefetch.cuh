@@ -7,7 +7,8 @@ namespace fairspeed::cuda {
 template <class T>
 __device__ void prefetch(const T* first, int count) {
   constexpr int kLineBytes = 128;
-  for (int i = threadIdx.x * kLineBytes; i < count * int{sizeof(T)}; i += blockDim.x * kLineBytes)
+  const int thread = threadIdx.y * blockDim.x + threadIdx.x;
+  for (int i = thread * kLineBytes; i < count * int{sizeof(T)}; i += blockDim.x * blockDim.y * kLineBytes)
     asm volatile("prefetch.global.L2 [%0];" ::"l"(reinterpret_cast<const char*>(first) + i));
 }
 

@@ -1,12 +1,10 @@
 // SAXPY is limited by memory, which does best when the whole card works on a few neighbouring pages of it. So
 // blocks are short and start in order, and few run at once. They prefetch for later blocks, which keeps
 // enough bytes in flight to cover the latency.
-#include <algorithm>
-#include <cmath>
-
 #include "common/core/typed_contender.hpp"
 #include "gpu/runtime/cuda.hpp"
 #include "gpu/runtime/prefetch.cuh"
+#include "gpu/runtime/streaming.hpp"
 #include "workloads/saxpy/saxpy.hpp"
 
 namespace fairspeed::saxpy {
@@ -15,9 +13,9 @@ namespace {
 constexpr int kThreads = 256;
 constexpr int kVectors = 2;  ///< Of each array, for each thread.
 constexpr int kTile = kThreads * kVectors * 4;
-constexpr int kLeastResident = 2;
-/// The bytes a second that one resident block keeps up with.
-constexpr double kBlockBandwidth = 12e9;
+/// Blocks on a multiprocessor, unless one alone keeps up with memory. That one moves this many bytes a cycle.
+constexpr int kResident = 4;
+constexpr double kLoneBytesPerCycle = 13;
 
 __global__ void __launch_bounds__(kThreads)
     add_vectors(Index n, float a, const float* __restrict__ x, float* __restrict__ y, Index ahead) {
@@ -43,22 +41,15 @@ __global__ void __launch_bounds__(kThreads)
                         a * xs[i].w + ys[i].w};
 }
 
-/// Blocks on a multiprocessor.
-int resident_blocks() {
-  const double transfers = 2e3 * cuda::attribute(cudaDevAttrMemoryClockRate);
-  const double bandwidth = transfers * cuda::attribute(cudaDevAttrGlobalMemoryBusWidth) / 8;
-  const double blocks = bandwidth / kBlockBandwidth / cuda::attribute(cudaDevAttrMultiProcessorCount);
-  return std::max<int>(kLeastResident, std::lround(blocks));
-}
-
 class Tuned {
  public:
-  Tuned(const Saxpy& problem, const Saxpy::Buffers& /*constants*/, Context& /*context*/) {
-    const int resident = resident_blocks();
-    ahead_ = round_up(cuda::prefetch_bytes() / 2 * resident / kLeastResident / sizeof(float), kTile);
+  Tuned(const Saxpy& problem, const Saxpy::Buffers& /*constants*/, Context& /*context*/)
+      : ahead_(round_up(cuda::prefetch_bytes() / 2 / sizeof(float), kTile)) {
     if (problem.n <= 4 * ahead_) return;
-    shared_bytes_ = cuda::attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor) / (resident + 1) + 1024;
-    cuda::allow_shared_bytes(add_vectors, shared_bytes_);
+    const bool outgrows_l2 = problem.n * Index{sizeof(float)} > cuda::attribute(cudaDevAttrL2CacheSize);
+    shared_bytes_ = cuda::shared_bytes_to_admit(
+        outgrows_l2 && cuda::memory_bytes_per_cycle() <= kLoneBytesPerCycle ? 1 : kResident);
+    cuda::allow_shared_bytes(add_vectors, cuda::shared_bytes_to_admit(1));
   }
 
   void run(const Saxpy& problem, const Saxpy::Buffers& buffers, Context& context) const {
@@ -68,7 +59,7 @@ class Tuned {
 
  private:
   Index ahead_;
-  int shared_bytes_ = 0;  ///< Never used, but it keeps further blocks off a multiprocessor.
+  int shared_bytes_ = 0;
 };
 
 FAIRSPEED_CONTENDER(Saxpy, "cuda/tuned", Tier::tuned, with_setup<Tuned>);

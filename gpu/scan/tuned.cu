@@ -9,6 +9,7 @@
 #include "common/core/typed_contender.hpp"
 #include "gpu/runtime/cuda.hpp"
 #include "gpu/runtime/prefetch.cuh"
+#include "gpu/runtime/streaming.hpp"
 #include "gpu/runtime/wide.cuh"
 #include "gpu/scan/look_back.cuh"
 #include "workloads/scan/scan.hpp"

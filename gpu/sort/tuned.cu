@@ -11,6 +11,7 @@
 
 #include "common/core/typed_contender.hpp"
 #include "gpu/runtime/cuda.hpp"
+#include "gpu/runtime/streaming.hpp"
 #include "gpu/sort/by_rank.cuh"
 #include "gpu/sort/prefixes.cuh"
 #include "gpu/sort/presorted.cuh"

@@ -25,15 +25,9 @@ constexpr int kThreads = 256;
 /// Diagonals whose loads a thread has in flight at once.
 template <class T>
 constexpr int kBatch = sizeof(T) == sizeof(float) ? 7 : 14;
-/// Blocks on a multiprocessor: few enough to leave a thread the registers for a batch. Only these
-/// architectures hold 2048 threads.
-#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+/// Blocks on a multiprocessor: few enough to leave a thread the registers for a batch.
 template <class T>
-constexpr int kResidentBlocks = sizeof(T) == sizeof(float) ? 8 : 4;
-#else
-template <class T>
-constexpr int kResidentBlocks = 4;
-#endif
+constexpr int kResidentBlocks = sizeof(T) == sizeof(float) ? cuda::kResidentThreads / kThreads : 4;
 /// Lanes that add up a long row, unless it has more pieces than they take.
 constexpr int kTeam = 4;
 constexpr int kMostTeamPieces = 32;

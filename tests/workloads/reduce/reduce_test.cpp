@@ -23,7 +23,7 @@ TEST_P(Reductions, HandleSizesAroundVectorsAndTiles) {
                      {1, 2, 127, 128, 257, 511, 512, 4096, 8191, 8192, 8193, 9001, 65'537});
 }
 
-TEST_P(Reductions, HandleMoreTilesThanBlocks) {
+TEST_P(Reductions, HandleThousandsOfTiles) {
   if (small_tests_only()) GTEST_SKIP() << "a large case";
   expect_sizes_added("reduce", GetParam(), {GetParam() == "cpu" ? 1'000'003 : 20'000'003});
   if (GetParam() == "cuda") expect_sizes_added("reduce", GetParam(), {70'000'003});
