@@ -110,6 +110,8 @@ struct VectorTiles {
   static constexpr Index kRowMultiple = 1;
   static constexpr Index kWordMultiple = 1;
   static constexpr Index kWordsInStep = 16;
+  /// A tile of this many words reads more of the right factor than L1 holds.
+  static constexpr Index kDeepWords = 128;
   static constexpr double kRate = Dot::kRate * kLanes;
   /// Whether the sums start from a further row below the panel.
   static constexpr bool kStartsBelow = requires { Dot::kRaisesLeft; };
@@ -154,6 +156,10 @@ struct VectorTiles {
     const Index b_stride = tile.b_stride;
     for (Index left = tile.words; left > 0; left -= kWordsInStep) {
       ahead.step();
+      // Not sooner, or the panel would push these lines out of L1 again.
+      if (tile.words >= kDeepWords && ceil_div(left, kWordsInStep) == 2) {
+        for (int r = 0; r < kHeight; ++r) prefetch_to_l1(tile.c + r * tile.c_stride, kWide * kLanes);
+      }
       for (const Sum* const end = a + std::min(left, kWordsInStep); a != end; ++a, panel += b_stride) {
         VectorOf<Sum> b[kWide];
 #pragma GCC unroll 16
