@@ -1,6 +1,7 @@
 // One core's sum of an array. It is limited by how many reads of memory the core keeps in flight. The
 // hardware's prefetcher runs only a little way ahead on each page, so the loop walks a block of neighbouring
-// pages side by side. Memory delivers those faster than pages that lie far apart.
+// pages side by side. Memory delivers those faster than pages that lie far apart. Near the end of a block it
+// asks for the head of each next page, so that the hardware is under way there in time.
 #if defined(FAIRSPEED_CPU_REDUCE_SUM) == defined(HWY_TARGET_TOGGLE)
 #ifdef FAIRSPEED_CPU_REDUCE_SUM
 #undef FAIRSPEED_CPU_REDUCE_SUM
@@ -13,6 +14,7 @@
 #include <algorithm>
 
 #include "cpu/runtime/cache_line.hpp"
+#include "cpu/runtime/prefetch.hpp"
 #include "workloads/reduce/series.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -30,6 +32,7 @@ HWY_NOINLINE Total<T> sum_of(const T* x, Index count) {
   constexpr Index kLanes = hn::MaxLanes(d);
   constexpr Index kTurn = 4 * kLineBytes / sizeof(T);
   constexpr Index kPage = kPageBytes / sizeof(T);
+  constexpr Index kHead = 2 * kTurn;
 
   const T* const end = x + count;
   Total<T> total = 0;
@@ -39,8 +42,10 @@ HWY_NOINLINE Total<T> sum_of(const T* x, Index count) {
     hn::Vec<decltype(d)> sums[kParts];
     for (auto& sum : sums) sum = hn::Zero(d);
     for (Index step = 0; step < length; step += kTurn) {
+      const bool starts_next = step >= kPage - kHead && end - x > kParts * kPage;
 #pragma GCC unroll 16
       for (int part = 0; part < kParts; ++part) {
+        if (starts_next) prefetch_to_l2(x + (kParts + part) * kPage + step - (kPage - kHead), kTurn);
         for (Index i = 0; i < kTurn; i += kLanes)
           sums[part] = hn::Add(sums[part], hn::Load(d, x + part * length + step + i));
       }

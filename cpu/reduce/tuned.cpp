@@ -21,7 +21,7 @@ namespace {
 
 /// Long enough for the prefetchers, short enough to balance. Shorter arrays are cut finer, so that every
 /// thread has work.
-constexpr Index kLongestPieceBytes = 8 * kBlockBytes;
+constexpr Index kLongestPieceBytes = 32 * kBlockBytes;
 
 template <class T>
 T add_pieces(const T* x, Index n) {
