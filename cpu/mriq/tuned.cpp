@@ -31,7 +31,7 @@ constexpr Index kLanes = hn::MaxLanes(d);
 using Floats = hn::Vec<hn::ScalableTag<float>>;
 
 /// Vectors of voxels that share a sample. Their chains of multiply-adds hide one another's latency.
-constexpr int kVectors = kLanes >= 16 ? 9 : 4;
+constexpr int kVectors = kLanes >= 16 ? 9 : 5;
 constexpr Index kTile = kVectors * kLanes;
 /// Tiles that share the work of making a sample's term, and the terms that wait for them in L1.
 constexpr Index kMostTiles = 16;

@@ -22,7 +22,7 @@ INSTANTIATE_TEST_SUITE_P(CpuMriQ, Scans, testing::Values("cpu"));
 INSTANTIATE_TEST_SUITE_P(CudaMriQ, Scans, testing::Values("cuda"));
 
 TEST_P(Scans, HandleSizesAroundTiles) {
-  for (const Index voxels : {1, 63, 64, 257, 384, 385, 513, 640, 641}) expect_size(voxels, 5);
+  for (const Index voxels : {1, 63, 64, 144, 145, 257, 384, 385, 513, 640, 641}) expect_size(voxels, 5);
   for (const Index samples : {16, 17, 32, 33, 127, 128, 129, 256, 257}) expect_size(33, samples);
 }
 
