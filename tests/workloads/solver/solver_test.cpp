@@ -129,6 +129,11 @@ TEST_P(Pile, HandlesRandomCases) {
   }
 }
 
+TEST(CpuSolver, HandlesRegionsThatAreSharedInParts) {
+  if (test::small_tests_only()) GTEST_SKIP() << "too large";
+  expect_verified({"solver", "bodies=40001 iterations=3"}, "cpu");
+}
+
 TEST_P(Pile, ResolvesItsContacts) {
   if (test::small_tests_only()) GTEST_SKIP() << "too many launches";
   expect_verified({"solver", "bodies=91 iterations=1000 friction=0.25"}, GetParam(),
