@@ -31,7 +31,7 @@ constexpr int kBlockBytesPerCycle = 3;
 constexpr int kLeastResident = 4;
 /// Where memory and instructions are both near their limits, more rows spend less on addresses.
 template <int kRadius>
-constexpr int kRows = kRadius > kStreamedRadius&& kRadius <= kUnrolledRadius ? 6 : 4;  ///< Of a thread.
+constexpr int kRows = (kRadius > kStreamedRadius && kRadius <= kUnrolledRadius) ? 6 : 4;  ///< Of a thread.
 template <int kRadius>
 constexpr int kWarps = kRadius <= kUnrolledRadius ? 4 : 8;
 /// A tile is tall enough that a small halo adds little, and the widest still fits in 48 KiB.
@@ -176,16 +176,14 @@ Pace pace_for(const Tiling& tiling) {
 using Launch = std::function<void(const Conv::Buffers&, cudaStream_t)>;
 
 template <int kRadius>
-Launch set_up(const Conv& problem, const Conv::Buffers& constants, cudaStream_t stream) {
+Launch set_up(const Conv& problem, const Conv::Buffers& constants, Queue& queue) {
   Weights<kRadius> weights;
-  cuda::check(
-      cudaMemcpyAsync(&weights, constants.weights.data(), sizeof weights, cudaMemcpyDeviceToHost, stream),
-      "cudaMemcpyAsync");
-  cuda::check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
+  queue.download(&weights, constants.weights.view());
+  queue.finish();
   const Tiling tiling(problem, kTileWidth, kTileHeight<kRadius>);
   const Pace pace = pace_for<kRadius>(tiling);
-  return [=](const Conv::Buffers& buffers, cudaStream_t on) {
-    filter<kRadius><<<tiling.blocks(), dim3(kLanes, kWarps<kRadius>), pace.spare_bytes, on>>>(
+  return [=](const Conv::Buffers& buffers, cudaStream_t stream) {
+    filter<kRadius><<<tiling.blocks(), dim3(kLanes, kWarps<kRadius>), pace.spare_bytes, stream>>>(
         tiling, buffers.image.data(), weights, buffers.filtered.data(), pace);
   };
 }
@@ -199,7 +197,7 @@ class Tuned {
  public:
   Tuned(const Conv& problem, const Conv::Buffers& constants, Context& context) {
     static constexpr auto kSetUps = set_ups(std::make_integer_sequence<int, Conv::kLargestRadius + 1>());
-    launch_ = kSetUps[problem.radius](problem, constants, cuda::stream(context));
+    launch_ = kSetUps[problem.radius](problem, constants, context.queue());
   }
 
   void run(const Conv& /*problem*/, const Conv::Buffers& buffers, Context& context) const {
