@@ -10,15 +10,15 @@
 #include "common/core/error.hpp"
 #include "common/core/parallel.hpp"
 #include "common/core/text.hpp"
+#include "cpu/runtime/cache_line.hpp"
 #include "cpu/runtime/limits.hpp"
 
 namespace fairspeed::cpu {
 namespace {
 
-constexpr Index kPage = 4096;
 constexpr Index kHugePage = Index{2} << 20;
 constexpr Index kCopyPiece = Index{256} << 10;
-constexpr Index kWordsPerLine = 64 / sizeof(std::uint64_t);
+constexpr Index kWordsPerLine = kLineBytes / sizeof(std::uint64_t);
 constexpr std::align_val_t kAlignment{256};
 
 // AddressSanitizer guards the ends of heap blocks only.
@@ -41,7 +41,7 @@ Index next_stagger() {
   constexpr Index kPages = 256;
   constexpr Index kStep = 37;
   static std::atomic<Index> blocks = 0;
-  return blocks++ * kStep % kPages * kPage;
+  return blocks++ * kStep % kPages * kPageBytes;
 }
 
 // Maps one huge page more than is needed, so that an aligned range fits. The spare part is never touched.
@@ -78,7 +78,7 @@ Allocation allocate_host(Team& team, std::size_t bytes) {
   }
   auto* const memory = static_cast<volatile char*>(allocation.get());
   for_pieces(team, bytes, kHugePage, [&](Index begin, Index end) {
-    for (Index at = begin; at < end; at += kPage) memory[at] = 0;
+    for (Index at = begin; at < end; at += kPageBytes) memory[at] = 0;
   });
   return allocation;
 }
@@ -97,7 +97,8 @@ void fill_bytes(Team& team, void* to, std::uint8_t byte, std::size_t bytes) {
 
 CacheEvictor::CacheEvictor(Team& team, Index cache_bytes)
     : team_(team),
-      words_per_thread_(round_up(ceil_div(2 * cache_bytes, team.threads()), kPage) / sizeof(std::uint64_t)) {}
+      words_per_thread_(round_up(ceil_div(2 * cache_bytes, team.threads()), kPageBytes) /
+                        sizeof(std::uint64_t)) {}
 
 // Equal shares, because each thread has private caches to clear.
 void CacheEvictor::evict() {

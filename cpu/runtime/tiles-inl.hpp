@@ -110,7 +110,7 @@ struct VectorTiles {
   static constexpr Index kRowMultiple = 1;
   static constexpr Index kWordMultiple = 1;
   static constexpr Index kWordsInStep = 16;
-  /// A tile of this many words reads more of the right factor than L1 holds.
+  /// From this many words on, the right factor may push a tile of C out of L1.
   static constexpr Index kDeepWords = 128;
   static constexpr double kRate = Dot::kRate * kLanes;
   /// Whether the sums start from a further row below the panel.
