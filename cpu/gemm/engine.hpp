@@ -83,6 +83,7 @@ struct Sweep {
   Cursor* shared;        ///< Null unless other threads take rows of the block too.
   const T* b_end;        ///< Of the whole batch.
   std::byte* scratch;    ///< The thread's own.
+  const std::byte* packed_a = nullptr;  ///< All rows of the block, if `Engine::pack_rows` has packed them.
 };
 
 /// What planning needs to know of an engine. Depths count elements.
@@ -97,10 +98,13 @@ struct Geometry {
       0;        ///< Of an element of A or B. An engine that packs nothing takes a task as one block.
   double rate;  ///< Multiply-adds a cycle.
 
+  constexpr Index packed_row_bytes(Index depth) const {
+    return round_up(depth, depth_multiple) * packed_bytes;
+  }
+
   constexpr Index scratch_bytes(Index depth, Index width) const {
     if (packed_bytes == 0) return 0;
-    const Index line_bytes =
-        round_up(round_up(depth, depth_multiple) * packed_bytes, kLineBytes) + kLineBytes;
+    const Index line_bytes = round_up(packed_row_bytes(depth), kLineBytes) + kLineBytes;
     return (strip_rows + round_up(width, panel_columns)) * line_bytes;
   }
 };
@@ -110,6 +114,8 @@ struct Engine {
   Geometry geometry;
   void (*multiply)(const Sweep<T>&);
   bool needs_amx = false;  ///< Its caller must hold a session.
+  /// Packs the rows of A in whole strips, for many blocks to use. Not every engine has this.
+  void (*pack_rows)(const Block<T>&, std::byte* to) = nullptr;
 };
 
 /// The fastest for this CPU and these sizes.

@@ -52,8 +52,8 @@ class Worker {
     if (held_.rows > 0) multiply_({held_, next, nullptr, b_end_, scratch_});
     held_ = next;
   }
-  void join(const Block<T>& block, Cursor& cursor) const {
-    multiply_({block, {}, &cursor, b_end_, scratch_});
+  void join(const Block<T>& block, Cursor& cursor, const std::byte* packed_a) const {
+    multiply_({block, {}, &cursor, b_end_, scratch_, packed_a});
   }
 
  private:
@@ -76,7 +76,8 @@ class Tuned {
         thread_bytes_(engine_.geometry.scratch_bytes(plan_.block_depth, plan_.block_width)),
         scratch_(context.allocate<std::byte>(context.threads() * thread_bytes_)),
         spare_stride_(round_up(problem.batch * problem.m * problem.n, kLineFloats)),
-        spares_(context.allocate<Sum<T>>((plan_.tasks.depth - 1) * spare_stride_)) {}
+        spares_(context.allocate<Sum<T>>((plan_.tasks.depth - 1) * spare_stride_)),
+        packed_a_(context.allocate<std::byte>(packed_a_bytes(problem.sizes()))) {}
 
   void run(const Gemm& problem, const Gemm::Buffers& buffers, Context& /*context*/) const {
     const Product<T> p = problem.product<T>(buffers);
@@ -96,6 +97,26 @@ class Tuned {
 
  private:
   static Block<T> whole(const Product<T>& p) { return {p.m, p.n, p.k, p.a, p.b, p.c, p.k, p.n, p.n}; }
+
+  /// Threads that share a wide product pack each slab of A once, for all its blocks.
+  Index packed_a_bytes(const Sizes& sizes) const {
+    constexpr Index kColumnsWorthPacking = 2048;
+    if (plan_.rows_worth_joining == 0 || engine_.pack_rows == nullptr || sizes.n < kColumnsWorthPacking)
+      return 0;
+    return round_up(sizes.m, engine_.geometry.strip_rows) *
+           engine_.geometry.packed_row_bytes(plan_.block_depth);
+  }
+
+  /// Null if the engine is to read A from the slab.
+  const std::byte* pack_a(const Block<T>& slab) const {
+    if (packed_a_.size() == 0) return nullptr;
+    const Index rows = 4 * engine_.geometry.strip_rows;
+    parallel_for(ceil_div(slab.rows, rows), [&](Index i) {
+      engine_.pack_rows(slab.down(i * rows, rows),
+                        packed_a_.data() + i * rows * engine_.geometry.packed_row_bytes(slab.depth));
+    });
+    return packed_a_.data();
+  }
 
   std::byte* scratch_of(int slot) const { return scratch_.data() + slot * thread_bytes_; }
 
@@ -150,6 +171,7 @@ class Tuned {
     const Index threads = std::min<Index>(thread_count(), blocks * (product.rows / plan_.rows_worth_joining));
     for (Index l = 0; l < product.depth; l += plan_.block_depth) {
       const Block<T> slab = product.along(l, plan_.block_depth);
+      const std::byte* const packed_a = pack_a(slab);
       std::vector<Cursor> cursors(blocks);
       std::atomic<Index> started = 0;
       parallel_for(threads, [&](Index thread) {
@@ -159,7 +181,7 @@ class Tuned {
           const Index i =
               fresh < blocks ? fresh : block_to_join(cursors, slab.rows, plan_.rows_worth_joining, thread);
           if (i < 0) return;
-          worker.join(slab.across(i * plan_.block_width, plan_.block_width), cursors[i]);
+          worker.join(slab.across(i * plan_.block_width, plan_.block_width), cursors[i], packed_a);
         }
       });
     }
@@ -171,6 +193,7 @@ class Tuned {
   Scratch<std::byte> scratch_;
   Index spare_stride_;
   Scratch<Sum<T>> spares_;  ///< A copy of C for each part of k but the first.
+  Scratch<std::byte> packed_a_;
 };
 
 FAIRSPEED_CONTENDER(Gemm, "cpu/tuned", Tier::tuned, for_types<Tuned, Gemm::Elements>);

@@ -36,6 +36,8 @@ struct Tile {
   Index columns;
   Index words;  ///< In all planes together.
   bool add;
+  /// The left factor is as `VectorTiles::weave` leaves it.
+  bool woven = false;
 };
 
 /// The factor that the next tile reads too. It should stay in L1 while the other streams past.
@@ -97,6 +99,17 @@ struct Bf16Dot {
 };
 #endif
 
+/// In an unrolled loop, GCC would reorder the products and move the sums about, until it ran out of
+/// registers.
+template <class V>
+HWY_INLINE void keep_in_place([[maybe_unused]] V a, [[maybe_unused]] V b, [[maybe_unused]] V& sum) {
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+  auto raw = sum.raw;
+  asm volatile("" : "+v"(raw) : "v"(a.raw), "v"(b.raw));
+  sum.raw = raw;
+#endif
+}
+
 /// Outer products in vector registers. The sums take three quarters of them, and the factors the rest.
 template <class Instruction>
 struct VectorTiles {
@@ -110,14 +123,34 @@ struct VectorTiles {
   static constexpr Index kRowMultiple = 1;
   static constexpr Index kWordMultiple = 1;
   static constexpr Index kWordsInStep = 16;
+  static constexpr int kUnrolled = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2 ? 8 : 1;
   /// From this many words on, the right factor may push a tile of C out of L1.
   static constexpr Index kDeepWords = 128;
   static constexpr double kRate = Dot::kRate * kLanes;
   /// Whether the sums start from a further row below the panel.
   static constexpr bool kStartsBelow = requires { Dot::kRaisesLeft; };
 
+  /// Packs a strip step by step, with the rows of a step `kWordsInStep` apart. Those of a matrix may compete
+  /// for one cache set.
+  template <class F>
+  static HWY_INLINE void weave(const typename F::Element* from, Index stride, Index rows, Index count,
+                               Sum* to) {
+    constexpr Index kStep = kWordsInStep * F::kPack;
+    const auto pack = [&](Index l, Index length) FAIRSPEED_INLINE_LAMBDA {
+      for (Index r = 0; r < rows; ++r) pack_left<F>(from + r * stride + l, length, to + r * kWordsInStep);
+      to += kRows * kWordsInStep;
+    };
+    Index l = 0;
+    for (; l + kStep <= count; l += kStep) pack(l, kStep);
+    if (l < count) pack(l, count - l);
+  }
+
   static HWY_INLINE void multiply(const Tile<Sum>& tile, Lookahead& ahead) {
-    if (tile.rows == kRows) return of_height<kRows>(tile, ahead);
+    if (tile.rows == kRows) {
+      const bool packed =
+          tile.woven && tile.columns == kColumns && tile.b_stride == kColumns && tile.words % kUnrolled == 0;
+      return packed ? of_size<kRows, kVectors, true>(tile, ahead) : of_height<kRows>(tile, ahead);
+    }
     Tile<Sum> rest = tile;
     const auto take = [&](auto* kernel, Index rows) HWY_ATTR {
       if ((tile.rows & rows) == 0) return;
@@ -139,7 +172,9 @@ struct VectorTiles {
     of_size<kHeight, kWide>(tile, ahead);
   }
 
-  template <int kHeight, int kWide>
+  /// With both factors packed, the strides are constants, and an unrolled loop has little besides its
+  /// products. That counts when another thread shares the core, and takes half of the slots for instructions.
+  template <int kHeight, int kWide, bool kPacked = false>
   static HWY_NOINLINE void of_size(const Tile<Sum>& tile, Lookahead& ahead) {
     const hn::ScalableTag<Sum> d;
     VectorOf<Sum> sums[kHeight][kWide];
@@ -152,27 +187,37 @@ struct VectorTiles {
     }
     const Sum* a = tile.a;
     const Sum* panel = tile.b;
-    const Index a_stride = tile.a_stride;
-    const Index b_stride = tile.b_stride;
-    for (Index left = tile.words; left > 0; left -= kWordsInStep) {
+    const Index a_stride = kPacked ? kWordsInStep : tile.a_stride;
+    const Index b_stride = kPacked ? kColumns : tile.b_stride;
+    const Index other_rows = kPacked || tile.woven ? (kRows - 1) * kWordsInStep : 0;
+    const auto add_word = [&]() FAIRSPEED_INLINE_LAMBDA {
+      VectorOf<Sum> b[kWide];
+#pragma GCC unroll 16
+      for (int v = 0; v < kWide; ++v) b[v] = hn::LoadU(d, panel + v * kLanes);
+#pragma GCC unroll 16
+      for (int r = 0; r < kHeight; ++r) {
+        Sum word;
+        std::memcpy(&word, a + r * a_stride, sizeof word);
+        const auto factor = hn::Set(d, word);
+#pragma GCC unroll 16
+        for (int v = 0; v < kWide; ++v) {
+          Dot::add(factor, b[v], sums[r][v]);
+          if constexpr (kPacked) keep_in_place(factor, b[v], sums[r][v]);
+        }
+      }
+      ++a;
+      panel += b_stride;
+    };
+    const auto add_words = [&]<std::size_t... kWord>(std::index_sequence<kWord...>)
+                               FAIRSPEED_INLINE_LAMBDA { ((void(kWord), add_word()), ...); };
+    for (Index left = tile.words; left > 0; left -= kWordsInStep, a += other_rows) {
       ahead.step();
       // Not sooner, or the panel would push these lines out of L1 again.
       if (tile.words >= kDeepWords && ceil_div(left, kWordsInStep) == 2) {
         for (int r = 0; r < kHeight; ++r) prefetch_to_l1(tile.c + r * tile.c_stride, kWide * kLanes);
       }
-      for (const Sum* const end = a + std::min(left, kWordsInStep); a != end; ++a, panel += b_stride) {
-        VectorOf<Sum> b[kWide];
-#pragma GCC unroll 16
-        for (int v = 0; v < kWide; ++v) b[v] = hn::LoadU(d, panel + v * kLanes);
-#pragma GCC unroll 16
-        for (int r = 0; r < kHeight; ++r) {
-          Sum word;
-          std::memcpy(&word, a + r * a_stride, sizeof word);
-          const auto factor = hn::Set(d, word);
-#pragma GCC unroll 16
-          for (int v = 0; v < kWide; ++v) Dot::add(factor, b[v], sums[r][v]);
-        }
-      }
+      const Sum* const end = a + std::min(left, kWordsInStep);
+      while (a != end) add_words(std::make_index_sequence<kPacked ? kUnrolled : 1>());
     }
     Sum* const c = tile.c;
     const Index c_stride = tile.c_stride;
@@ -257,7 +302,7 @@ struct AmxTiles {
 
   template <bool kTall, bool kWide>
   static HWY_NOINLINE void of_size(const Tile<S>& tile, Lookahead& ahead) {
-    const auto [a, a_stride, b, b_stride, c, c_stride, rows, columns, words, add] = tile;
+    const auto [a, a_stride, b, b_stride, c, c_stride, rows, columns, words, add, woven] = tile;
     add ? amx::load<0>(c, c_stride) : amx::zero<0>();
     if (kWide) add ? amx::load<1>(c + kSide, c_stride) : amx::zero<1>();
     if (kTall) add ? amx::load<2>(c + kSide * c_stride, c_stride) : amx::zero<2>();
