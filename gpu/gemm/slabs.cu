@@ -120,16 +120,22 @@ __global__ void __launch_bounds__(kThreads<P>, P::kBlocksAtOnce)
       task.first_row, task.first_column);
 }
 
+/// Whether both factors can be loaded 16 bytes at a time, as far as the tiling would do so.
+template <class P>
+bool is_aligned(const Sizes& sizes) {
+  constexpr int kWidest = 16 / sizeof(typename P::Element);
+  return sizes.n % kWidest == 0 && (Slab<P>::kTransposed || sizes.k % kWidest == 0);
+}
+
 template <class P, class T = typename P::Element>
 Method<T> with_tiling(const Sizes& sizes, StepCycles in_f32, StepCycles in_f64) {
   constexpr int kWidest = 16 / sizeof(T);
   constexpr int kSharedBytes = P::kStages * sizeof(Slab<P>);
   static_assert(kSharedBytes <= kMostSharedBytes);
   constexpr int kLongest = Slab<P>::kTransposed ? 1 : kWidest;
-  const bool wide = sizes.n % kWidest == 0;
-  const bool aligned = wide && sizes.k % kLongest == 0;
+  const bool aligned = is_aligned<P>(sizes);
   void (*kernel)(Product<T>, Cuts) = multiply_tasks<P, 1, 1>;
-  if (wide) kernel = multiply_tasks<P, kWidest, 1>;
+  if (sizes.n % kWidest == 0) kernel = multiply_tasks<P, kWidest, 1>;
   if (aligned) kernel = multiply_tasks<P, kWidest, kLongest>;
   const int resident = cuda::prepare_kernel(kernel, kThreads<P>, kSharedBytes);
   const PricedCuts priced =
@@ -147,11 +153,12 @@ Method<T> with_tiling(const Sizes& sizes, StepCycles in_f32, StepCycles in_f64) 
 
 template <class T>
 Method<T> with_slabs(const Sizes& sizes) {
+  const double narrow_step = is_aligned<Narrow<T>>(sizes) ? 850 : 1170;
   return cheapest({with_tiling<Large<T>>(sizes, {1230, 880}, {500, 370}),
                    with_tiling<Square<T>>(sizes, {630, 1170}, {230, 700}),
                    with_tiling<Small<T>>(sizes, {380, 460}, {370, 580}),
                    with_tiling<Slim<T>>(sizes, {430, 480}, {460, 520}),
-                   with_tiling<Narrow<T>>(sizes, {sizes.k % 4 == 0 ? 850.0 : 1170.0, 1240}, {610, 1300}),
+                   with_tiling<Narrow<T>>(sizes, {narrow_step, 1240}, {610, 1300}),
                    with_tiling<Flat<T>>(sizes, {490, 270}, {300, 330})});
 }
 
