@@ -59,13 +59,11 @@ class PanelEngine {
   static constexpr Index kRunRows = (kAmx ? 1 : 4) * Tiles::kRows;
 
   static void pack_rows(const Block<T>& block, std::byte* to) {
-    for (Index row = 0; row < block.rows; row += Tiles::kRows)
-      weave(block, row, reinterpret_cast<S*>(to + row * kGeometry.packed_row_bytes(block.depth)));
-  }
-
-  static HWY_INLINE void weave(const Block<T>& block, Index row, S* to) {
-    const Block<T> strip = block.down(row, Tiles::kRows);
-    if constexpr (!kAmx) Tiles::template weave<F>(strip.a, strip.a_stride, strip.rows, strip.depth, to);
+    for (Index row = 0; row < block.rows; row += Tiles::kRows) {
+      const Block<T> strip = block.down(row, Tiles::kRows);
+      auto* const words = reinterpret_cast<S*>(to + row * kGeometry.packed_row_bytes(block.depth));
+      if constexpr (!kAmx) Tiles::template weave<F>(strip.a, strip.a_stride, strip.rows, strip.depth, words);
+    }
   }
 
   explicit PanelEngine(const Sweep<T>& sweep)
@@ -198,21 +196,19 @@ class PanelEngine {
   HWY_INLINE void multiply_strip(Index row) {
     const T* const a = block_.a + row * block_.a_stride;
     simd::Tile<S> tile{.a = strip_,
-                       .a_stride = Tiles::kWordsInStep,
+                       .a_stride = strip_stride_,
                        .c_stride = block_.c_stride,
                        .rows = std::min(Tiles::kRows, block_.rows - row),
                        .words = words_,
                        .add = block_.add,
-                       .woven = !kAmx && (sweep_.packed_a != nullptr || panels() >= kPanelsWorthPacking)};
-    if (sweep_.packed_a != nullptr) {
+                       .woven = sweep_.packed_a != nullptr};
+    if (tile.woven) {
       tile.a = reinterpret_cast<const S*>(sweep_.packed_a + row * row_bytes_);
-    } else if (tile.woven) {
-      weave(block_, row, strip_);
+      tile.a_stride = 1;
     } else if (is_left_plain(tile.rows)) {
       tile.a = reinterpret_cast<const S*>(a);
       tile.a_stride = block_.a_stride / F::kPack;
     } else {
-      tile.a_stride = strip_stride_;
       for (Index r = 0; r < tile.rows; ++r) {
         simd::pack_left<F>(a + r * block_.a_stride, block_.depth, strip_ + r * strip_stride_);
       }

@@ -36,7 +36,7 @@ struct Tile {
   Index columns;
   Index words;  ///< In all planes together.
   bool add;
-  /// The left factor is as `VectorTiles::weave` leaves it.
+  /// The left factor is as `VectorTiles::weave` leaves it, and `a_stride` is 1.
   bool woven = false;
 };
 
@@ -130,19 +130,22 @@ struct VectorTiles {
   /// Whether the sums start from a further row below the panel.
   static constexpr bool kStartsBelow = requires { Dot::kRaisesLeft; };
 
-  /// Packs a strip step by step, with the rows of a step `kWordsInStep` apart. Those of a matrix may compete
-  /// for one cache set.
+  /// Packs a strip so that its rows take turns by words, and a tile reads it as one stream. It writes whole
+  /// steps.
   template <class F>
-  static HWY_INLINE void weave(const typename F::Element* from, Index stride, Index rows, Index count,
-                               Sum* to) {
+  static void weave(const typename F::Element* from, Index stride, Index rows, Index count, Sum* to) {
     constexpr Index kStep = kWordsInStep * F::kPack;
-    const auto pack = [&](Index l, Index length) FAIRSPEED_INLINE_LAMBDA {
-      for (Index r = 0; r < rows; ++r) pack_left<F>(from + r * stride + l, length, to + r * kWordsInStep);
-      to += kRows * kWordsInStep;
-    };
-    Index l = 0;
-    for (; l + kStep <= count; l += kStep) pack(l, kStep);
-    if (l < count) pack(l, count - l);
+    constexpr Index kAhead = 512 / sizeof *from;
+    HWY_ALIGN Sum words[kRows][kWordsInStep] = {};
+    for (Index l = 0; l < count; l += kStep) {
+      for (Index r = 0; r < rows; ++r) {
+        prefetch_to_l2(from + r * stride + l + kAhead, kStep);
+        pack_left<F>(from + r * stride + l, std::min(kStep, count - l), words[r]);
+      }
+      for (Index word = 0; word < kWordsInStep; ++word) {
+        for (const auto& row : words) std::memcpy(to++, row + word, sizeof *to);
+      }
+    }
   }
 
   static HWY_INLINE void multiply(const Tile<Sum>& tile, Lookahead& ahead) {
@@ -187,9 +190,9 @@ struct VectorTiles {
     }
     const Sum* a = tile.a;
     const Sum* panel = tile.b;
-    const Index a_stride = kPacked ? kWordsInStep : tile.a_stride;
+    const Index a_stride = kPacked ? 1 : tile.a_stride;
     const Index b_stride = kPacked ? kColumns : tile.b_stride;
-    const Index other_rows = kPacked || tile.woven ? (kRows - 1) * kWordsInStep : 0;
+    const Index a_step = kPacked || tile.woven ? kRows : 1;
     const auto add_word = [&]() FAIRSPEED_INLINE_LAMBDA {
       VectorOf<Sum> b[kWide];
 #pragma GCC unroll 16
@@ -205,18 +208,18 @@ struct VectorTiles {
           if constexpr (kPacked) keep_in_place(factor, b[v], sums[r][v]);
         }
       }
-      ++a;
+      a += a_step;
       panel += b_stride;
     };
     const auto add_words = [&]<std::size_t... kWord>(std::index_sequence<kWord...>)
                                FAIRSPEED_INLINE_LAMBDA { ((void(kWord), add_word()), ...); };
-    for (Index left = tile.words; left > 0; left -= kWordsInStep, a += other_rows) {
+    for (Index left = tile.words; left > 0; left -= kWordsInStep) {
       ahead.step();
       // Not sooner, or the panel would push these lines out of L1 again.
       if (tile.words >= kDeepWords && ceil_div(left, kWordsInStep) == 2) {
         for (int r = 0; r < kHeight; ++r) prefetch_to_l1(tile.c + r * tile.c_stride, kWide * kLanes);
       }
-      const Sum* const end = a + std::min(left, kWordsInStep);
+      const Sum* const end = a + std::min(left, kWordsInStep) * a_step;
       while (a != end) add_words(std::make_index_sequence<kPacked ? kUnrolled : 1>());
     }
     Sum* const c = tile.c;
