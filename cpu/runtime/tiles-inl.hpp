@@ -135,17 +135,24 @@ struct VectorTiles {
   template <class F>
   static void weave(const typename F::Element* from, Index stride, Index rows, Index count, Sum* to) {
     constexpr Index kStep = kWordsInStep * F::kPack;
-    constexpr Index kAhead = 512 / sizeof *from;
+    constexpr Index kStepsAhead = 6;
     HWY_ALIGN Sum words[kRows][kWordsInStep] = {};
-    for (Index l = 0; l < count; l += kStep) {
+    const auto take_step = [&](Index l, Index length) FAIRSPEED_INLINE_LAMBDA {
+      // Past the end of these rows come the heads of the next strip's.
+      const Index later = l + kStepsAhead * kStep;
+      const auto* const next = from + (later < count ? later : kRows * stride + later - count);
       for (Index r = 0; r < rows; ++r) {
-        prefetch_to_l2(from + r * stride + l + kAhead, kStep);
-        pack_left<F>(from + r * stride + l, std::min(kStep, count - l), words[r]);
+        prefetch_to_l2(next + r * stride, kStep);
+        pack_left<F>(from + r * stride + l, length, words[r]);
       }
-      for (Index word = 0; word < kWordsInStep; ++word) {
-        for (const auto& row : words) std::memcpy(to++, row + word, sizeof *to);
-      }
-    }
+      prefetch_to_l2(to + kStepsAhead * kRows * kWordsInStep, kRows * kWordsInStep);
+#pragma GCC unroll 96
+      for (Index i = 0; i < kRows * kWordsInStep; ++i)
+        std::memcpy(to++, &words[i % kRows][i / kRows], sizeof *to);
+    };
+    Index l = 0;
+    for (; l + kStep <= count; l += kStep) take_step(l, kStep);
+    if (l < count) take_step(l, count - l);
   }
 
   static HWY_INLINE void multiply(const Tile<Sum>& tile, Lookahead& ahead) {
