@@ -2,9 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <cstddef>
 
+#include "cpu/gemm/sharing.hpp"
 #include "cpu/runtime/cache_line.hpp"
 #include "workloads/gemm/product.hpp"
 
@@ -31,6 +31,8 @@ struct Block {
   bool add = false;
   /// Above 1, it is the first of this many whole products, so small that a call for each would cost too much.
   Index items = 1;
+
+  static Block whole(const Product<T>& p) { return {p.m, p.n, p.k, p.a, p.b, p.c, p.k, p.n, p.n}; }
 
   void next_item() {
     a += rows * depth;
@@ -63,11 +65,6 @@ struct Block {
   }
 };
 
-/// The first row of a block that no thread has taken. Each has its own cache line.
-struct alignas(kLineBytes) Cursor {
-  std::atomic<Index> row = 0;
-};
-
 /// One call of an engine.
 template <class T>
 struct Sweep {
@@ -83,7 +80,6 @@ struct Sweep {
   Cursor* shared;        ///< Null unless other threads take rows of the block too.
   const T* b_end;        ///< Of the whole batch.
   std::byte* scratch;    ///< The thread's own.
-  const std::byte* packed_a = nullptr;  ///< All rows of the block, if `Engine::pack_rows` has packed them.
 };
 
 /// What planning needs to know of an engine. Depths count elements.
@@ -98,13 +94,10 @@ struct Geometry {
       0;        ///< Of an element of A or B. An engine that packs nothing takes a task as one block.
   double rate;  ///< Multiply-adds a cycle.
 
-  constexpr Index packed_row_bytes(Index depth) const {
-    return round_up(depth, depth_multiple) * packed_bytes;
-  }
-
   constexpr Index scratch_bytes(Index depth, Index width) const {
     if (packed_bytes == 0) return 0;
-    const Index line_bytes = round_up(packed_row_bytes(depth), kLineBytes) + kLineBytes;
+    const Index line_bytes =
+        round_up(round_up(depth, depth_multiple) * packed_bytes, kLineBytes) + kLineBytes;
     return (strip_rows + round_up(width, panel_columns)) * line_bytes;
   }
 };
@@ -114,8 +107,6 @@ struct Engine {
   Geometry geometry;
   void (*multiply)(const Sweep<T>&);
   bool needs_amx = false;  ///< Its caller must hold a session.
-  /// Packs the rows of A in whole strips, for many blocks to use. Not every engine has this.
-  void (*pack_rows)(const Block<T>&, std::byte* to) = nullptr;
 };
 
 /// The fastest for this CPU and these sizes.

@@ -41,7 +41,7 @@ class PanelEngine {
                                       .packed_bytes = Index{sizeof(S)} * F::kPlanes / F::kPack,
                                       .rate = Tiles::kRate};
 
-  static Engine<T> describe() { return {kGeometry, multiply, kAmx, kAmx ? nullptr : pack_rows}; }
+  static Engine<T> describe() { return {kGeometry, multiply, kAmx}; }
   static HWY_NOINLINE void multiply(const Sweep<T>& sweep) { PanelEngine(sweep).run(); }
 
  private:
@@ -58,20 +58,11 @@ class PanelEngine {
   /// A tall block of one panel is limited by reading A, which is faster in runs of this many rows.
   static constexpr Index kRunRows = (kAmx ? 1 : 4) * Tiles::kRows;
 
-  static void pack_rows(const Block<T>& block, std::byte* to) {
-    for (Index row = 0; row < block.rows; row += Tiles::kRows) {
-      const Block<T> strip = block.down(row, Tiles::kRows);
-      auto* const words = reinterpret_cast<S*>(to + row * kGeometry.packed_row_bytes(block.depth));
-      if constexpr (!kAmx) Tiles::template weave<F>(strip.a, strip.a_stride, strip.rows, strip.depth, words);
-    }
-  }
-
   explicit PanelEngine(const Sweep<T>& sweep)
       : sweep_(sweep),
         block_(sweep.block),
         plane_words_(round_up(ceil_div(block_.depth, F::kPack), Tiles::kWordMultiple)),
         words_(plane_words_ * F::kPlanes),
-        row_bytes_(kGeometry.packed_row_bytes(block_.depth)),
         strip_stride_(round_up(words_, kLineWords) + kLineWords),
         strip_(reinterpret_cast<S*>(sweep.scratch)),
         panels_{.first = strip_ + Tiles::kRows * strip_stride_,
@@ -83,8 +74,8 @@ class PanelEngine {
   Index panels() const { return ceil_div(block_.columns, Tiles::kColumns); }
 
   HWY_INLINE void run() {
-    const Index moved = block_.depth * sizeof(T) + block_.columns * sizeof(S);
-    const bool fetches = std::min(Tiles::kRows, block_.rows) * moved >= kLeastFetchedBytes;
+    const Index row_bytes = block_.depth * sizeof(T) + block_.columns * sizeof(S);
+    const bool fetches = std::min(Tiles::kRows, block_.rows) * row_bytes >= kLeastFetchedBytes;
     const bool in_runs = sweep_.shared == nullptr && panels() == 1 && strips() > kMostStripsToFetchBlock;
     for (Index item = 0; item < sweep_.block.items; ++item, block_.next_item()) {
       own_row_ = 0;
@@ -129,8 +120,7 @@ class PanelEngine {
   void pace_lookahead() {
     const Index steps = panels() * ceil_div(words_, Tiles::kWordsInStep);
     const Index rows = std::min(Tiles::kRows, block_.rows);
-    a_pace_ = sweep_.packed_a != nullptr ? cpu::LineWalk::pace<std::byte>(rows, row_bytes_, row_bytes_, steps)
-                                         : cpu::LineWalk::pace<T>(rows, block_.depth, block_.a_stride, steps);
+    a_pace_ = cpu::LineWalk::pace<T>(rows, block_.depth, block_.a_stride, steps);
     c_pace_ = cpu::LineWalk::pace<S>(rows, block_.columns, block_.c_stride, steps);
     const Block<T>& next = sweep_.next;
     if (next.rows == 0 || strips() > kMostStripsToFetchBlock) return;
@@ -144,11 +134,7 @@ class PanelEngine {
     const Block<T>& from = own ? block_ : sweep_.next;
     if (from.rows == 0) return;
     const Block<T> strip = from.down(own ? row : 0, count);
-    if (own && sweep_.packed_a != nullptr) {
-      ahead_.a.start(sweep_.packed_a + row * row_bytes_, count, row_bytes_, row_bytes_, a_pace_);
-    } else {
-      ahead_.a.start(strip.a, strip.rows, strip.depth, strip.a_stride, a_pace_);
-    }
+    ahead_.a.start(strip.a, strip.rows, strip.depth, strip.a_stride, a_pace_);
     // A few rows of C are still in the cache from the last block that added to them.
     if (from.add && strips() <= kStripsWorthPacking) return;
     ahead_.c.start(strip.c, strip.rows, strip.columns, strip.c_stride, c_pace_);
@@ -200,12 +186,8 @@ class PanelEngine {
                        .c_stride = block_.c_stride,
                        .rows = std::min(Tiles::kRows, block_.rows - row),
                        .words = words_,
-                       .add = block_.add,
-                       .woven = sweep_.packed_a != nullptr};
-    if (tile.woven) {
-      tile.a = reinterpret_cast<const S*>(sweep_.packed_a + row * row_bytes_);
-      tile.a_stride = 1;
-    } else if (is_left_plain(tile.rows)) {
+                       .add = block_.add};
+    if (is_left_plain(tile.rows)) {
       tile.a = reinterpret_cast<const S*>(a);
       tile.a_stride = block_.a_stride / F::kPack;
     } else {
@@ -227,7 +209,6 @@ class PanelEngine {
   Block<T> block_;
   const Index plane_words_;
   const Index words_;
-  const Index row_bytes_;  ///< Of `packed_a`.
   const Index strip_stride_;
   S* const strip_;
   const simd::Panels<S> panels_;

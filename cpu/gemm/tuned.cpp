@@ -4,35 +4,23 @@
 //
 // This file hands blocks to the threads, as plan.cpp has cut them, and an engine multiplies each. In a large
 // product, threads that finish a block join the one with the most rows left. Otherwise each takes whole
-// tasks.
+// tasks. The largest f32 and f64 products go to wide.hpp instead.
 #include <unistd.h>
 
 #include <atomic>
 #include <optional>
+#include <variant>
 #include <vector>
 
 #include "common/core/typed_contender.hpp"
 #include "cpu/gemm/engine.hpp"
 #include "cpu/gemm/plan.hpp"
+#include "cpu/gemm/wide.hpp"
 #include "cpu/runtime/amx.hpp"
 #include "workloads/gemm/gemm.hpp"
 
 namespace fairspeed::gemm {
 namespace {
-
-/// The block that a thread should help with, or -1. Near ties go to the first from `start`, so that threads
-/// which finish together spread out.
-Index block_to_join(const std::vector<Cursor>& cursors, Index rows, Index to_beat, Index start) {
-  Index best = -1;
-  for (Index step = 0; step < std::ssize(cursors); ++step) {
-    const Index i = (start + step) % std::ssize(cursors);
-    const Index left = rows - cursors[i].row.load(std::memory_order_relaxed);
-    if (left <= to_beat) continue;
-    best = i;
-    to_beat = left + left / 2;
-  }
-  return best;
-}
 
 /// One thread's use of an engine. It holds each block back until it knows the next, which the engine fetches.
 template <class T>
@@ -52,8 +40,8 @@ class Worker {
     if (held_.rows > 0) multiply_({held_, next, nullptr, b_end_, scratch_});
     held_ = next;
   }
-  void join(const Block<T>& block, Cursor& cursor, const std::byte* packed_a) const {
-    multiply_({block, {}, &cursor, b_end_, scratch_, packed_a});
+  void join(const Block<T>& block, Cursor& cursor) const {
+    multiply_({block, {}, &cursor, b_end_, scratch_});
   }
 
  private:
@@ -67,20 +55,18 @@ class Worker {
 };
 
 template <class T>
-class Tuned {
+class Blocked {
  public:
-  Tuned(const Gemm& problem, const Gemm::Buffers& /*constants*/, Context& context)
-      : engine_(choose_engine<T>(problem.sizes())),
-        plan_(make_plan(problem.sizes(), engine_.geometry,
+  Blocked(const Sizes& sizes, Context& context)
+      : engine_(choose_engine<T>(sizes)),
+        plan_(make_plan(sizes, engine_.geometry,
                         {context.threads(), sysconf(_SC_LEVEL2_CACHE_SIZE), sizeof(T), sizeof(Sum<T>)})),
         thread_bytes_(engine_.geometry.scratch_bytes(plan_.block_depth, plan_.block_width)),
         scratch_(context.allocate<std::byte>(context.threads() * thread_bytes_)),
-        spare_stride_(round_up(problem.batch * problem.m * problem.n, kLineFloats)),
-        spares_(context.allocate<Sum<T>>((plan_.tasks.depth - 1) * spare_stride_)),
-        packed_a_(context.allocate<std::byte>(packed_a_bytes(problem.sizes()))) {}
+        spare_stride_(round_up(sizes.batch * sizes.m * sizes.n, kLineFloats)),
+        spares_(context.allocate<Sum<T>>((plan_.tasks.depth - 1) * spare_stride_)) {}
 
-  void run(const Gemm& problem, const Gemm::Buffers& buffers, Context& /*context*/) const {
-    const Product<T> p = problem.product<T>(buffers);
+  void multiply(const Product<T>& p) const {
     if (plan_.rows_worth_joining > 0) {
       for (Index i = 0; i < p.batch; ++i) multiply_together(p.item(i));
       return;
@@ -96,39 +82,17 @@ class Tuned {
   }
 
  private:
-  static Block<T> whole(const Product<T>& p) { return {p.m, p.n, p.k, p.a, p.b, p.c, p.k, p.n, p.n}; }
-
-  /// Threads that share a wide product pack each slab of A once, for all its blocks.
-  Index packed_a_bytes(const Sizes& sizes) const {
-    constexpr Index kColumnsWorthPacking = 2048;
-    if (plan_.rows_worth_joining == 0 || engine_.pack_rows == nullptr || sizes.n < kColumnsWorthPacking)
-      return 0;
-    return round_up(sizes.m, engine_.geometry.strip_rows) *
-           engine_.geometry.packed_row_bytes(plan_.block_depth);
-  }
-
-  /// Null if the engine is to read A from the slab.
-  const std::byte* pack_a(const Block<T>& slab) const {
-    if (packed_a_.size() == 0) return nullptr;
-    const Index rows = 4 * engine_.geometry.strip_rows;
-    parallel_for(ceil_div(slab.rows, rows), [&](Index i) {
-      engine_.pack_rows(slab.down(i * rows, rows),
-                        packed_a_.data() + i * rows * engine_.geometry.packed_row_bytes(slab.depth));
-    });
-    return packed_a_.data();
-  }
-
   std::byte* scratch_of(int slot) const { return scratch_.data() + slot * thread_bytes_; }
 
   Block<T> task_at(Product<T> p, Index number) const {
     const auto& [task, tasks] = std::tie(plan_.task, plan_.tasks);
-    if (tasks.rows * tasks.columns * tasks.depth == 1) return whole(p.item(number));
+    if (tasks.rows * tasks.columns * tasks.depth == 1) return Block<T>::whole(p.item(number));
     const auto digit = [&](Index base) { return std::exchange(number, number / base) % base; };
     const Index across = digit(tasks.columns);
     const Index down = digit(tasks.rows);
     const Index along = digit(tasks.depth);
     if (along > 0) p.c = spares_.data() + (along - 1) * spare_stride_;
-    Block<T> block = whole(p.item(number))
+    Block<T> block = Block<T>::whole(p.item(number))
                          .down(down * task.rows, task.rows)
                          .across(across * task.columns, task.columns)
                          .along(along * task.depth, task.depth);
@@ -139,7 +103,7 @@ class Tuned {
   void do_tasks(const Product<T>& p, Index begin, Index end, int slot) const {
     Worker<T> worker(engine_, p, scratch_of(slot));
     if (plan_.in_runs) {
-      Block<T> run = whole(p.item(begin));
+      Block<T> run = Block<T>::whole(p.item(begin));
       run.items = end - begin;
       return worker.take(run);
     }
@@ -166,12 +130,11 @@ class Tuned {
   }
 
   void multiply_together(const Product<T>& p) const {
-    const Block<T> product = whole(p);
+    const Block<T> product = Block<T>::whole(p);
     const Index blocks = ceil_div(product.columns, plan_.block_width);
     const Index threads = std::min<Index>(thread_count(), blocks * (product.rows / plan_.rows_worth_joining));
     for (Index l = 0; l < product.depth; l += plan_.block_depth) {
       const Block<T> slab = product.along(l, plan_.block_depth);
-      const std::byte* const packed_a = pack_a(slab);
       std::vector<Cursor> cursors(blocks);
       std::atomic<Index> started = 0;
       parallel_for(threads, [&](Index thread) {
@@ -181,7 +144,7 @@ class Tuned {
           const Index i =
               fresh < blocks ? fresh : block_to_join(cursors, slab.rows, plan_.rows_worth_joining, thread);
           if (i < 0) return;
-          worker.join(slab.across(i * plan_.block_width, plan_.block_width), cursors[i], packed_a);
+          worker.join(slab.across(i * plan_.block_width, plan_.block_width), cursors[i]);
         }
       });
     }
@@ -193,7 +156,31 @@ class Tuned {
   Scratch<std::byte> scratch_;
   Index spare_stride_;
   Scratch<Sum<T>> spares_;  ///< A copy of C for each part of k but the first.
-  Scratch<std::byte> packed_a_;
+};
+
+template <class T>
+class Tuned {
+ public:
+  Tuned(const Gemm& problem, const Gemm::Buffers& /*constants*/, Context& context)
+      : method_(choose(problem.sizes(), context)) {}
+
+  void run(const Gemm& problem, const Gemm::Buffers& buffers, Context& /*context*/) const {
+    std::visit([&](const auto& method) { method.multiply(problem.product<T>(buffers)); }, method_);
+  }
+
+ private:
+  static constexpr bool kMayBeWide = std::is_floating_point_v<T>;
+  using Method =
+      std::conditional_t<kMayBeWide, std::variant<Blocked<T>, WideProduct<T>>, std::variant<Blocked<T>>>;
+
+  static Method choose(const Sizes& sizes, Context& context) {
+    if constexpr (kMayBeWide) {
+      if (WideProduct<T>::suits(sizes)) return WideProduct<T>(sizes, context);
+    }
+    return Blocked<T>(sizes, context);
+  }
+
+  Method method_;
 };
 
 FAIRSPEED_CONTENDER(Gemm, "cpu/tuned", Tier::tuned, for_types<Tuned, Gemm::Elements>);

@@ -36,8 +36,6 @@ struct Tile {
   Index columns;
   Index words;  ///< In all planes together.
   bool add;
-  /// The left factor is as `VectorTiles::weave` leaves it, and `a_stride` is 1.
-  bool woven = false;
 };
 
 /// The factor that the next tile reads too. It should stay in L1 while the other streams past.
@@ -99,17 +97,6 @@ struct Bf16Dot {
 };
 #endif
 
-/// In an unrolled loop, GCC would reorder the products and move the sums about, until it ran out of
-/// registers.
-template <class V>
-HWY_INLINE void keep_in_place([[maybe_unused]] V a, [[maybe_unused]] V b, [[maybe_unused]] V& sum) {
-#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
-  auto raw = sum.raw;
-  asm volatile("" : "+v"(raw) : "v"(a.raw), "v"(b.raw));
-  sum.raw = raw;
-#endif
-}
-
 /// Outer products in vector registers. The sums take three quarters of them, and the factors the rest.
 template <class Instruction>
 struct VectorTiles {
@@ -123,44 +110,14 @@ struct VectorTiles {
   static constexpr Index kRowMultiple = 1;
   static constexpr Index kWordMultiple = 1;
   static constexpr Index kWordsInStep = 16;
-  static constexpr int kUnrolled = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2 ? 8 : 1;
   /// From this many words on, the right factor may push a tile of C out of L1.
   static constexpr Index kDeepWords = 128;
   static constexpr double kRate = Dot::kRate * kLanes;
   /// Whether the sums start from a further row below the panel.
   static constexpr bool kStartsBelow = requires { Dot::kRaisesLeft; };
 
-  /// Packs a strip so that its rows take turns by words, and a tile reads it as one stream. It writes whole
-  /// steps.
-  template <class F>
-  static void weave(const typename F::Element* from, Index stride, Index rows, Index count, Sum* to) {
-    constexpr Index kStep = kWordsInStep * F::kPack;
-    constexpr Index kStepsAhead = 6;
-    HWY_ALIGN Sum words[kRows][kWordsInStep] = {};
-    const auto take_step = [&](Index l, Index length) FAIRSPEED_INLINE_LAMBDA {
-      // Past the end of these rows come the heads of the next strip's.
-      const Index later = l + kStepsAhead * kStep;
-      const auto* const next = from + (later < count ? later : kRows * stride + later - count);
-      for (Index r = 0; r < rows; ++r) {
-        prefetch_to_l2(next + r * stride, kStep);
-        pack_left<F>(from + r * stride + l, length, words[r]);
-      }
-      prefetch_to_l2(to + kStepsAhead * kRows * kWordsInStep, kRows * kWordsInStep);
-#pragma GCC unroll 96
-      for (Index i = 0; i < kRows * kWordsInStep; ++i)
-        std::memcpy(to++, &words[i % kRows][i / kRows], sizeof *to);
-    };
-    Index l = 0;
-    for (; l + kStep <= count; l += kStep) take_step(l, kStep);
-    if (l < count) take_step(l, count - l);
-  }
-
   static HWY_INLINE void multiply(const Tile<Sum>& tile, Lookahead& ahead) {
-    if (tile.rows == kRows) {
-      const bool packed =
-          tile.woven && tile.columns == kColumns && tile.b_stride == kColumns && tile.words % kUnrolled == 0;
-      return packed ? of_size<kRows, kVectors, true>(tile, ahead) : of_height<kRows>(tile, ahead);
-    }
+    if (tile.rows == kRows) return of_height<kRows>(tile, ahead);
     Tile<Sum> rest = tile;
     const auto take = [&](auto* kernel, Index rows) HWY_ATTR {
       if ((tile.rows & rows) == 0) return;
@@ -182,9 +139,7 @@ struct VectorTiles {
     of_size<kHeight, kWide>(tile, ahead);
   }
 
-  /// With both factors packed, the strides are constants, and an unrolled loop has little besides its
-  /// products. That counts when another thread shares the core, and takes half of the slots for instructions.
-  template <int kHeight, int kWide, bool kPacked = false>
+  template <int kHeight, int kWide>
   static HWY_NOINLINE void of_size(const Tile<Sum>& tile, Lookahead& ahead) {
     const hn::ScalableTag<Sum> d;
     VectorOf<Sum> sums[kHeight][kWide];
@@ -197,37 +152,27 @@ struct VectorTiles {
     }
     const Sum* a = tile.a;
     const Sum* panel = tile.b;
-    const Index a_stride = kPacked ? 1 : tile.a_stride;
-    const Index b_stride = kPacked ? kColumns : tile.b_stride;
-    const Index a_step = kPacked || tile.woven ? kRows : 1;
-    const auto add_word = [&]() FAIRSPEED_INLINE_LAMBDA {
-      VectorOf<Sum> b[kWide];
-#pragma GCC unroll 16
-      for (int v = 0; v < kWide; ++v) b[v] = hn::LoadU(d, panel + v * kLanes);
-#pragma GCC unroll 16
-      for (int r = 0; r < kHeight; ++r) {
-        Sum word;
-        std::memcpy(&word, a + r * a_stride, sizeof word);
-        const auto factor = hn::Set(d, word);
-#pragma GCC unroll 16
-        for (int v = 0; v < kWide; ++v) {
-          Dot::add(factor, b[v], sums[r][v]);
-          if constexpr (kPacked) keep_in_place(factor, b[v], sums[r][v]);
-        }
-      }
-      a += a_step;
-      panel += b_stride;
-    };
-    const auto add_words = [&]<std::size_t... kWord>(std::index_sequence<kWord...>)
-                               FAIRSPEED_INLINE_LAMBDA { ((void(kWord), add_word()), ...); };
+    const Index a_stride = tile.a_stride;
+    const Index b_stride = tile.b_stride;
     for (Index left = tile.words; left > 0; left -= kWordsInStep) {
       ahead.step();
       // Not sooner, or the panel would push these lines out of L1 again.
       if (tile.words >= kDeepWords && ceil_div(left, kWordsInStep) == 2) {
         for (int r = 0; r < kHeight; ++r) prefetch_to_l1(tile.c + r * tile.c_stride, kWide * kLanes);
       }
-      const Sum* const end = a + std::min(left, kWordsInStep) * a_step;
-      while (a != end) add_words(std::make_index_sequence<kPacked ? kUnrolled : 1>());
+      for (const Sum* const end = a + std::min(left, kWordsInStep); a != end; ++a, panel += b_stride) {
+        VectorOf<Sum> b[kWide];
+#pragma GCC unroll 16
+        for (int v = 0; v < kWide; ++v) b[v] = hn::LoadU(d, panel + v * kLanes);
+#pragma GCC unroll 16
+        for (int r = 0; r < kHeight; ++r) {
+          Sum word;
+          std::memcpy(&word, a + r * a_stride, sizeof word);
+          const auto factor = hn::Set(d, word);
+#pragma GCC unroll 16
+          for (int v = 0; v < kWide; ++v) Dot::add(factor, b[v], sums[r][v]);
+        }
+      }
     }
     Sum* const c = tile.c;
     const Index c_stride = tile.c_stride;
@@ -312,7 +257,7 @@ struct AmxTiles {
 
   template <bool kTall, bool kWide>
   static HWY_NOINLINE void of_size(const Tile<S>& tile, Lookahead& ahead) {
-    const auto [a, a_stride, b, b_stride, c, c_stride, rows, columns, words, add, woven] = tile;
+    const auto [a, a_stride, b, b_stride, c, c_stride, rows, columns, words, add] = tile;
     add ? amx::load<0>(c, c_stride) : amx::zero<0>();
     if (kWide) add ? amx::load<1>(c + kSide, c_stride) : amx::zero<1>();
     if (kTall) add ? amx::load<2>(c + kSide * c_stride, c_stride) : amx::zero<2>();
