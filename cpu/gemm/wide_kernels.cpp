@@ -143,7 +143,8 @@ class WideTiles {
     }
     for (Index r = 0; r < kRows; ++r) prefetch_to_l1(tile.c + r * tile.c_stride, kColumns);
     add_turns(last, a, panel, ahead, sums);
-    tile.rows == kRows&& tile.columns == kColumns ? store<true>(sums, tile) : store<false>(sums, tile);
+    const bool whole = tile.rows == kRows && tile.columns == kColumns;
+    whole ? store<true>(sums, tile) : store<false>(sums, tile);
   }
 
   /// All loads come first. One that followed a store a multiple of a page away would wait for it.
