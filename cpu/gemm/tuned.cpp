@@ -5,8 +5,6 @@
 // This file hands blocks to the threads, as plan.cpp has cut them, and an engine multiplies each. In a large
 // product, threads that finish a block join the one with the most rows left. Otherwise each takes whole
 // tasks. The largest f32 and f64 products go to wide.hpp instead.
-#include <unistd.h>
-
 #include <atomic>
 #include <optional>
 #include <variant>
@@ -17,6 +15,7 @@
 #include "cpu/gemm/plan.hpp"
 #include "cpu/gemm/wide.hpp"
 #include "cpu/runtime/amx.hpp"
+#include "cpu/runtime/cache_line.hpp"
 #include "workloads/gemm/gemm.hpp"
 
 namespace fairspeed::gemm {
@@ -60,7 +59,7 @@ class Blocked {
   Blocked(const Sizes& sizes, Context& context)
       : engine_(choose_engine<T>(sizes)),
         plan_(make_plan(sizes, engine_.geometry,
-                        {context.threads(), sysconf(_SC_LEVEL2_CACHE_SIZE), sizeof(T), sizeof(Sum<T>)})),
+                        {context.threads(), level2_bytes(), sizeof(T), sizeof(Sum<T>)})),
         thread_bytes_(engine_.geometry.scratch_bytes(plan_.block_depth, plan_.block_width)),
         scratch_(context.allocate<std::byte>(context.threads() * thread_bytes_)),
         spare_stride_(round_up(sizes.batch * sizes.m * sizes.n, kLineFloats)),

@@ -1,6 +1,5 @@
 // The SIMD code of a wide product. A tile of 9 rows by 3 vectors of sums stays in registers, while a packed
 // strip of A and a packed panel of B stream in from L2.
-#include <array>
 #include <utility>
 
 #include "cpu/gemm/wide.hpp"
