@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "gpu/gemm/tasks.cuh"
+#include "gpu/runtime/wide.cuh"
 #include "workloads/gemm/kernels/widen.hpp"
 
 namespace fairspeed::gemm {
@@ -42,11 +43,7 @@ struct Packed {
   }
 
   __device__ static Packed load_once(const T* from, int /*count*/) {
-    const auto bits =
-        __ldcs(reinterpret_cast<const std::conditional_t<sizeof(Packed) == 16, uint4, uint2>*>(from));
-    Packed piece;
-    memcpy(&piece, &bits, sizeof piece);
-    return piece;
+    return cuda::load_once(reinterpret_cast<const Packed*>(from));
   }
 
   __device__ Sum<T> operator[](int e) const {

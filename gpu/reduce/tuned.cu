@@ -29,10 +29,8 @@ __device__ T add_tile(const T* __restrict__ x, Index count) {
   }
   Vector read[kInFlight];
 #pragma unroll
-  for (int i = 0; i < kInFlight; ++i) {
-    const uint4 bits = __ldcs(reinterpret_cast<const uint4*>(x) + i * kThreads + threadIdx.x);
-    memcpy(&read[i], &bits, sizeof bits);
-  }
+  for (int i = 0; i < kInFlight; ++i)
+    read[i] = cuda::load_once(reinterpret_cast<const Vector*>(x) + i * kThreads + threadIdx.x);
 #pragma unroll
   for (int e = 0; e < Vector::kCount; ++e) {
     T column = read[0].at[e];
