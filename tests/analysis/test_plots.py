@@ -165,6 +165,15 @@ def test_scaling_is_each_contender_against_itself():
     assert {int(line["threads"]): float(line["factor"]) for line in lines} == pytest.approx(amdahl)
 
 
+def test_a_panel_s_long_title_takes_two_lines_and_loses_no_word():
+    rows = made_up.thread_sweep()
+    title = "a title that is a good deal too long for one line of a panel in one column"
+    plot = draw("scaling", rows, rename={rows[0]["workload"]: title})
+    lines = [text.get_text() for text in reversed(plot.figure.axes[0].texts)]
+    assert len(lines) == 2
+    assert " ".join(lines).startswith(title)
+
+
 def test_a_curve_without_intervals_says_so():
     rows = made_up.thread_sweep()
     assert "too few samples" not in draw("scaling", rows).caption

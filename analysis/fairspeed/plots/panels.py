@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from matplotlib.axes import Axes
 
 from fairspeed.plots import lettering
-from fairspeed.plots.factor import Factor, is_doubtful, signs, union
+from fairspeed.plots.factor import Factor, Marks, is_doubtful, signs, union
 from fairspeed.plots.scale import LogScale, plain_factor
 from fairspeed.plots.sheet import Sheet
 from fairspeed.plots.style import INK, Look
@@ -20,7 +20,7 @@ MOST_IN_COLUMN = 8
 _NARROWEST = 13
 # Where points are closer than this, a curve gets a band in place of error bars, and fewer markers.
 _MARKER_PITCH = 0.9
-_Y_LABEL, _Y_TICKS, _BETWEEN = 1.4, 3.0, 0.9
+_Y_LABEL, _Y_TICKS, _BETWEEN, _TITLE_LINE = 1.4, 3.0, 0.9, 1.2
 
 Curve = list[tuple[float, Factor]]
 
@@ -36,6 +36,11 @@ class Panel:
     x_base: int
     y_base: int = 10
     y_holds: float = 1
+
+    @property
+    def marks(self) -> Marks:
+        # An interval that includes 1 can be seen to do so.
+        return union(factor.marks for curve in self.curves.values() for _, factor in curve) - {Mark.UNDECIDED}
 
 
 @dataclass(frozen=True)
@@ -63,13 +68,13 @@ def draw_panels(sheet: Sheet, panels: Sequence[Panel], looks: dict[str, Look], y
     # The first point of a curve may be its own baseline.
     if any(factor.low is None for curve in curves for _, factor in curve[1:]):
         sheet.view.notes.append("Points with too few samples for an interval have no error bar.")
-    places = grid(sheet, len(panels), y_label)
+    places = grid(sheet, [panel.title + signs(panel.marks) for panel in panels], y_label)
     return [_panel(sheet, place, panel, looks) for place, panel in zip(places, panels, strict=True)]
 
 
-def grid(sheet: Sheet, count: int, y_label: str, most_across: int = MOST_PANELS) -> list[Place]:
-    """Empty axes, in as few lines as fit."""
-    em = sheet.em
+def grid(sheet: Sheet, titles: Sequence[str], y_label: str, most_across: int = MOST_PANELS) -> list[Place]:
+    """Empty axes under each title, in as few lines as fit."""
+    em, count = sheet.em, len(titles)
     left = sheet.left + _Y_LABEL * em
     fitting = max(1, int((sheet.right - left) / (_NARROWEST * em)))
     across = math.ceil(count / math.ceil(count / min(fitting, most_across)))
@@ -78,14 +83,25 @@ def grid(sheet: Sheet, count: int, y_label: str, most_across: int = MOST_PANELS)
     height = min(max(0.62 * length, 7.5 * em), 22 * em)
     places = []
     for first in range(0, count, across):
-        starts = [left + index * pitch + _Y_TICKS * em for index in range(min(across, count - first))]
-        sheet.space(1.5)
+        headings = [_heading(title, length) for title in titles[first : first + across]]
+        starts = [left + index * pitch + _Y_TICKS * em for index in range(len(headings))]
+        sheet.space(0.3 + _TITLE_LINE * max(map(len, headings)))
         strip = sheet.strip(height, [(start, start + length) for start in starts])
         sheet.space(3.2)
         strip[0].set_ylabel(y_label)
         strip[0].yaxis.set_label_coords(-(_Y_TICKS + 0.2) * em / length, 0.5)
-        places += [Place(axes, length, height) for axes in strip]
+        for axes, heading in zip(strip, headings, strict=True):
+            for index, line in enumerate(reversed(heading)):
+                up = (0.7 + index * _TITLE_LINE) * em
+                sheet.write(axes, line, (0, 1), dy=up, xycoords="axes fraction", style="italic")
+            places.append(Place(axes, length, height))
     return places
+
+
+def _heading(title: str, room: float) -> list[str]:
+    """One line or two."""
+    first, *rest = lettering.wrapped(title, room) or [""]
+    return [first, lettering.fitted(" ".join(rest), room)] if rest else [first]
 
 
 def _panel(sheet: Sheet, place: Place, panel: Panel, looks: dict[str, Look]) -> Drawn:
@@ -99,11 +115,7 @@ def _panel(sheet: Sheet, place: Place, panel: Panel, looks: dict[str, Look]) -> 
     y.apply(axes, "y", em, plain_factor, panel.y_base)
     axes.set_xlabel(lettering.fitted(panel.x_label, length))
     axes.axhline(1, color=INK, linewidth=em / 12)
-    # An interval that includes 1 can be seen to do so.
-    marks = union(factor.marks for _, factor in points) - {Mark.UNDECIDED}
-    sheet.marks |= marks
-    title = lettering.fitted(panel.title, length) + signs(marks)
-    sheet.write(axes, title, (0, 1), dy=0.7 * em, xycoords="axes fraction", style="italic")
+    sheet.marks |= panel.marks
     for series, curve in panel.curves.items():
         _curve(sheet, axes, curve, looks[series], length)
     return Drawn(axes, x, y)

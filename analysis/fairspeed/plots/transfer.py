@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 
 from fairspeed.model.records import PAGEABLE, PINNED, STAGED
 from fairspeed.model.transfers import BARE, BOTH, DIRECTIONS, Transfers, point_rate
-from fairspeed.plots import lettering
 from fairspeed.plots.panels import Place, grid
 from fairspeed.plots.plot import NoDataError, Plot
 from fairspeed.plots.scale import LogScale
@@ -36,9 +35,9 @@ def draw(view: View) -> Plot:
 
     sheet = Sheet(view)
     sizes = [at for rates in panels.values() for curve in rates.values() for at in curve]
-    places = grid(sheet, len(panels), "GB/s", most_across=2)
+    places = grid(sheet, [view.name(name, _TITLES.get(name)) for name in panels], "GB/s", most_across=2)
     for place, (name, rates) in zip(places, panels.items(), strict=True):
-        _frame(sheet, place, view.name(name, _TITLES.get(name)), sizes)
+        _frame(sheet, place, sizes)
         for method, curve in rates.items():
             _curve(place.axes, curve, looks[method], sheet.em)
         best = {
@@ -85,7 +84,7 @@ def _panels(survey: Transfers, methods: list[str]) -> dict[str, _Rates]:
     return panels
 
 
-def _frame(sheet: Sheet, place: Place, title: str, sizes: list[int]) -> None:
+def _frame(sheet: Sheet, place: Place, sizes: list[int]) -> None:
     em, axes = sheet.em, place.axes
     x = LogScale.around(sizes, place.length, 0.6 * em, 0.6 * em, sheet.view.settings.xlim)
     x.apply(axes, "x", em, lambda at: size(math.ceil(at)), base=1024)
@@ -93,8 +92,6 @@ def _frame(sheet: Sheet, place: Place, title: str, sizes: list[int]) -> None:
     axes.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])
     axes.yaxis.set_major_formatter("{x:g}")
     axes.yaxis.grid(True)
-    title = lettering.fitted(title, place.length)
-    sheet.write(axes, title, (0, 1), dy=0.7 * em, xycoords="axes fraction", style="italic")
 
 
 def _curve(axes: Axes, curve: dict[int, float], own: Look, em: float) -> None:
